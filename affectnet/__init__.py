@@ -1,0 +1,3 @@
+"""Emotion-aware misinformation detection."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Files on disk to threads of posts. Nothing here imports torch."""
