@@ -1,0 +1,80 @@
+"""Ids, times and counts from a user's table. A doubtful value raises ValueError with the cure."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from dateutil import parser
+
+from affectnet.corpora.rows import cell_text
+
+MISSING = frozenset({"", "NA", "N/A", "NaN", "nan", "None", "null", "NULL", "\\N"})
+"""How R, pandas and databases write a missing parent, time or count. In a text or label they are words."""
+
+_TEXT_FIELDS = frozenset({"id_str", "name", "screen_name", "description", "location", "url", "created_at"})
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+_WHOLE = re.compile(r"-?\d+(\.0)?")
+
+
+def parse_id(value: Any, *, exact: bool = False) -> str:
+    """An id as text. One that links posts must be `exact`: rounded, it would link the wrong ones."""
+    text = cell_text(value).strip()
+    if exact and (abs(value) >= 2**53 if isinstance(value, float) else _ROUNDED.fullmatch(text)):
+        raise ValueError("is an id that has lost its last digits. Export the column as text")
+    # pandas writes whole numbers as 12.0 in a column that has gaps, as a parent column does.
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
+
+def parse_time(value: Any) -> datetime | None:
+    """A date, a time or a Unix time, in UTC unless it has a zone."""
+    text = cell_text(value).strip()
+    if text in MISSING:
+        return None
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
+    if re.fullmatch(r"\d{13}", text):
+        return datetime.fromtimestamp(int(text) / 1000, UTC)
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        time = _parse_written_time(text)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _parse_written_time(text: str) -> datetime:
+    def read(year: int, dayfirst: bool) -> datetime:
+        return parser.parse(text, default=datetime(year, 1, 1), dayfirst=dayfirst, tzinfos=_utc_offset)
+
+    try:
+        # The readings differ if the year is missing, or if day and month could be swapped.
+        time, other = read(2000, False), read(2004, not re.match(r"\d{4}", text))
+    except (ValueError, OverflowError):
+        raise ValueError("is not a time. Write it as 2024-02-01 or 2024-02-01T13:30+01:00") from None
+    if time != other:
+        raise ValueError("is ambiguous as to day, month and year. Write it year first, as 2024-02-01")
+    return time
+
+
+def _utc_offset(name: str | None, seconds: int | None) -> int | None:
+    if name and seconds is None:
+        raise ValueError(name)  # CST and the like name several zones.
+    return seconds
+
+
+def parse_fact(name: str, value: Any) -> Any:
+    """A fact about a post or its author, typed as in Twitter's JSON; None if it is missing."""
+    text = cell_text(value).strip()
+    if name in _TEXT_FIELDS:
+        return text or None
+    if text in MISSING:
+        return None
+    if _WHOLE.fullmatch(text):
+        return int(text.removesuffix(".0"))
+    if name.endswith("_count"):
+        raise ValueError("is not a count. Write it in plain digits, as 1200")
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    with suppress(ValueError):
+        return float(text) if "." in text else value
+    return value

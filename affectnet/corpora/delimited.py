@@ -1,0 +1,94 @@
+"""Delimited text as records, each with the line it starts on. A stray quote must not merge two lines."""
+
+import csv
+import gzip
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from affectnet.errors import UserError
+
+Record = tuple[int, list[Any]]
+
+SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\x1f"
+"""For a file of one column, whose commas are all part of the text."""
+
+csv.field_size_limit(2**31 - 1)  # The default, 128 kB, is less than an article or a list of tweet ids.
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """The lines of a plain or gzipped file, with their endings."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding=encoding, newline="") as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except UnicodeError as error:
+        raise UserError(
+            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name its encoding "
+            "with --encoding (such as cp1252, cp1256 or utf-16)."
+        ) from error
+    except LookupError as error:
+        raise UserError(f"--encoding {encoding} is not a text encoding; try utf-8 or cp1252.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"Cannot read {path}: {error}.") from error
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def is_quoted(path: Path, encoding: str, separator: str, skip: int) -> bool:
+    """Whether quotation marks wrap cells, or are only text, as in most TSV files that scripts write.
+
+    They are text if every line is a whole row as it stands, and some line makes no sense as quoted cells.
+    """
+    if separator not in "\t|":
+        return True
+    lines = islice(read_lines(path, encoding), skip, None)
+    separators = next(lines).count(separator)
+    stray = False
+    for line in filter(str.strip, lines):
+        if line.count(separator) != separators:
+            return True
+        if not stray and '"' in line:
+            try:
+                stray = len(next(csv.reader([line], delimiter=separator, strict=True))) != separators + 1
+            except csv.Error:
+                stray = True
+    return not stray
+
+
+def read_records(
+    path: Path, encoding: str, separator: str, *, quoted: bool, skip: int = 0, spaced: bool = False
+) -> Iterator[Record]:
+    """The records below the first `skip` lines. If `spaced`, a space follows each separator."""
+    reader = csv.reader(
+        islice(read_lines(path, encoding), skip, None),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=spaced,
+        strict=True,
+    )
+    line = skip + 1
+    try:
+        for cells in reader:
+            end = skip + reader.line_num
+            if end > line and separator == "\t" and _holds_whole_rows(cells):
+                raise csv.Error
+            yield line, cells
+            line = end + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{path}, line {line}: a quotation mark opens a cell but does not close it at the cell's end. "
+            'Put such a cell in quotes and double the marks inside it ("").'
+        ) from error
+
+
+def _holds_whole_rows(cells: list[str]) -> bool:
+    """Two stray quotes can pair up into valid CSV. The sign is that each line between them is a full row."""
+    lines = "\t".join(cells).split("\n")
+    return len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines if line.strip())

@@ -1,0 +1,39 @@
+"""What the readers of published corpora share: finding their files and checking their labels."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from affectnet.corpora.labels import label_key
+from affectnet.corpora.rows import Row, Table, cell_text
+from affectnet.errors import UserError
+
+MAX_DEPTH = 4
+
+
+def search(folder: Path, *names: str) -> Path | None:
+    """The shallowest entry with one of these names: archives unpack with or without folders of their own."""
+    for depth in range(MAX_DEPTH):
+        for name in names:
+            if found := min(folder.glob("*/" * depth + name), default=None):
+                return found
+    return None
+
+
+def find_file(folder: Path, *names: str) -> Path:
+    if folder.is_file() and folder.name in names:
+        return folder
+    found = search(folder, *names)
+    if found is None:
+        raise UserError(
+            f"{folder} has no {' or '.join(names)}. Unpack the corpus there, or correct the path."
+        )
+    return found
+
+
+def known_label(table: Table, row: Row, column: str, labels: Collection[str]) -> str:
+    """The one of `labels` that the cell spells."""
+    value = cell_text(row.cells[column])
+    for label in labels:
+        if label_key(label) == label_key(value):
+            return label
+    raise UserError(f"{table.where(row)}: unknown label {value[:40]!r}; expected one of {', '.join(labels)}.")

@@ -1,0 +1,213 @@
+"""A user's own tables, or a Hub dataset, as a corpus: single texts, or threads if the rows are linked."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from affectnet.corpora.hub import open_hub
+from affectnet.corpora.labels import label_key
+from affectnet.corpora.layout import Layout
+from affectnet.corpora.records import Corpus, HeadKind, Post, Split, Thread
+from affectnet.corpora.rows import Row, Table, cell_text, open_table
+from affectnet.corpora.source import Columns, Source
+from affectnet.corpora.targets import LabelColumn
+from affectnet.corpora.threads import build_thread, thread_ids
+from affectnet.errors import UserError
+
+__all__ = ["Layout", "read_hub", "read_table"]
+
+_HEADS: dict[str, HeadKind] = {"label": "credibility", "stance": "stance", "emotion": "emotion"}
+_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+@dataclass(slots=True)
+class _Entry:
+    """A row's post, and what the row says about its thread."""
+
+    post: Post
+    thread: str | None
+    split: Split | None
+    group: str | None
+
+
+def read_table(path: Path, source: Source) -> Corpus:
+    """Threads of the main file have no split unless it has a split column."""
+    return _read({None: _open(path, source), **_held_out_files(source)}, source.columns, [])
+
+
+def read_hub(name: str, source: Source) -> Corpus:
+    """A dataset's validation and test splits are kept; its train split is treated as a main file."""
+    tables: dict[Split | None, Table] = {}
+    notes = []
+    for split_name, table in open_hub(name, source.subset).items():
+        split = _SPLITS.get(label_key(split_name))
+        if split is None:
+            notes.append(f"The split {split_name!r} is not train, validation or test, and was left out.")
+        else:
+            tables[None if split == "train" else split] = table
+    if not tables:
+        raise UserError(f"{name} has no split named train, validation or test. Save it as a table file.")
+    corpus = _read(tables | _held_out_files(source), source.columns, notes)
+    if {"validation", "test"} <= tables.keys():
+        for thread in corpus.threads:
+            thread.split = thread.split or "train"
+    return corpus
+
+
+def _open(path: Path, source: Source) -> Table:
+    return open_table(path, expect=[source.columns.text], encoding=source.encoding)
+
+
+def _held_out_files(source: Source) -> dict[Split | None, Table]:
+    paths: dict[Split, str | None] = {"validation": source.validation_path, "test": source.test_path}
+    return {split: _open(Path(path).expanduser(), source) for split, path in paths.items() if path}
+
+
+def _read(tables: dict[Split | None, Table], columns: Columns, notes: list[str]) -> Corpus:
+    corpus = Corpus([], {}, notes)
+    targets: dict[str, LabelColumn] = {}
+    files = {}
+    for split, table in tables.items():
+        layout = Layout.of(table, columns)
+        if split is None:
+            for named in filter(None, (columns.split, columns.group)):
+                table.require(named)
+        entries = _entries(layout, split, _label_columns(layout, columns, targets))
+        files[split] = _conversations(table, entries) if layout.threaded else _single_posts(entries)
+        notes += _remarks(table, files[split])
+    notes += _separate_ids(files)
+    corpus.threads = [thread for threads in files.values() for thread in threads]
+    for name in _HEADS:
+        if name in targets:
+            targets[name].multi_label |= bool(columns.label_separator) and len(targets) == 1
+            targets[name].add_target(corpus)
+    if not corpus.targets:
+        raise UserError(f"No row of {next(iter(tables.values())).path} has a label. Check --label_column.")
+    return corpus
+
+
+def _label_columns(
+    layout: Layout, columns: Columns, targets: dict[str, LabelColumn]
+) -> dict[str, LabelColumn]:
+    """The table's label columns by their headers. Targets that are new are added to `targets`."""
+    for named in filter(None, (columns.label, columns.stance, columns.emotion)):
+        layout.table.require(named)
+    headers = {name: header for name in _HEADS if (header := getattr(layout, name))}
+    if not headers:
+        raise UserError(
+            f"{layout.table.path} has no column named 'label', 'stance' or 'emotion'; it has "
+            f"{', '.join(map(repr, layout.table.header[:20]))}. Name the labels' column with --label_column."
+        )
+    # `--label_column emotion` gives one column two roles: it is one target, with the emotion head.
+    heads = {header: _HEADS[name] for name, header in headers.items()}
+    found: dict[str, LabelColumn] = {}
+    for name, header in headers.items():
+        if header not in found:
+            found[header] = targets.setdefault(
+                name, LabelColumn(name, heads[header], columns.label_separator)
+            )
+    return found
+
+
+def _entries(layout: Layout, split: Split | None, labels: dict[str, LabelColumn]) -> Iterable[_Entry]:
+    for row in layout.table:
+        post = layout.post(row)
+        for header, column in labels.items():
+            column.read(row.cells[header], post.labels)
+        group = cell_text(row.cells[layout.group]).strip() if layout.group else None
+        yield _Entry(post, layout.thread_id(row), split or _split(layout, row), group or None)
+
+
+def _split(layout: Layout, row: Row) -> Split | None:
+    if not layout.split or not (name := cell_text(row.cells[layout.split]).strip()):
+        return None
+    if label_key(name) not in _SPLITS:
+        raise UserError(f"{layout.table.where(row)}: the split {name!r} must be train, validation or test.")
+    return _SPLITS[label_key(name)]
+
+
+def _single_posts(entries: Iterable[_Entry]) -> list[Thread]:
+    return [Thread(entry.post.id, [entry.post], split=entry.split, group=entry.group) for entry in entries]
+
+
+def _conversations(table: Table, entries: Iterable[_Entry]) -> list[Thread]:
+    rows = list(entries)  # Read first: errors in a row already name the file.
+    try:
+        return [_conversation(id, members) for id, members in _by_thread(rows).items()]
+    except UserError as error:
+        raise UserError(f"{table.path}: {error}") from error
+
+
+def _by_thread(entries: list[_Entry]) -> dict[str, list[_Entry]]:
+    """A row that names no thread follows its reply chain up, to a row that does or to the top."""
+    named = {entry.post.id: entry.thread for entry in entries if entry.thread}
+    parents: dict[str, str | None] = {}
+    for post in (entry.post for entry in entries if not entry.thread):
+        if post.id in parents:
+            raise UserError(f"Several posts have the id {post.id!r}. Give each its own.")
+        parents[post.id] = post.parent
+    threads = {id: named.get(parents[root] or "", root) for id, root in thread_ids(parents).items()}
+    members = defaultdict(list)
+    for entry in entries:
+        members[entry.thread or threads[entry.post.id]].append(entry)
+    return members
+
+
+def _conversation(id: str, entries: list[_Entry]) -> Thread:
+    thread = build_thread(id, [entry.post for entry in entries])
+    splits = sorted({entry.split for entry in entries if entry.split})
+    if len(splits) > 1:
+        raise UserError(f"Thread {id!r} has rows in {' and '.join(splits)}. Keep each thread in one split.")
+    thread.split = splits[0] if splits else None
+    # Replies may be by other accounts, so the source's group counts first.
+    grouped = sorted((entry for entry in entries if entry.group), key=lambda e: e.post is not thread.posts[0])
+    thread.group = grouped[0].group if grouped else None
+    return thread
+
+
+def _remarks(table: Table, threads: list[Thread]) -> list[str]:
+    if not threads:
+        raise UserError(f"{table.path} has a header but no rows.")
+    counts = {
+        "rows repeat an earlier row's id; all are kept": len(threads) - len({t.id for t in threads}),
+        "rows have no text": sum(not post.text.strip() for thread in threads for post in thread.posts),
+        "replies have a parent that is not in their thread, and answer its source": sum(
+            _orphans(thread) for thread in threads if len(thread.posts) > 1
+        ),
+    }
+    return [f"{table.path.name}: {count:,} {what}." for what, count in counts.items() if count]
+
+
+def _orphans(thread: Thread) -> int:
+    known = {None, *(post.id for post in thread.posts)}
+    return sum(post.parent not in known for post in thread.posts)
+
+
+def _separate_ids(files: dict[Split | None, list[Thread]]) -> list[str]:
+    """Files often each count from 1, and a shared id would pass for a leak. The test file keeps its ids."""
+    notes = []
+    taken: set[str] = set()
+    for split in ("test", "validation", None) if len(files) > 1 else ():
+        threads = files.get(split, [])
+        if not taken.isdisjoint(_ids(threads)):
+            prefix = f"{split or 'train'}:"
+            notes.append(
+                f"The files share ids, so those of the {prefix[:-1]} file now start with {prefix!r}."
+            )
+            for thread in threads:
+                thread.id = prefix + thread.id
+                for post in thread.posts:
+                    post.id, post.parent = prefix + post.id, post.parent and prefix + post.parent
+        taken.update(_ids(threads))
+    return notes
+
+
+def _ids(threads: list[Thread]) -> Iterable[str]:
+    for thread in threads:
+        yield thread.id
+        yield from (post.id for post in thread.posts)
