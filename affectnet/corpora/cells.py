@@ -9,7 +9,7 @@ from dateutil import parser
 
 from affectnet.corpora.rows import cell_text
 
-MISSING = frozenset({"", "NA", "N/A", "NaN", "nan", "None", "null", "NULL", "\\N"})
+MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "None", "null", "NULL", "\\N"})
 """How R, pandas and databases write a missing parent, time or count. In a text or label they are words."""
 
 _TEXT_FIELDS = frozenset({"id_str", "name", "screen_name", "description", "location", "url", "created_at"})
@@ -72,6 +72,8 @@ def parse_fact(name: str, value: Any) -> Any:
     if _WHOLE.fullmatch(text):
         return int(text.removesuffix(".0"))
     if name.endswith("_count"):
+        if re.fullmatch(r"\d(\.\d+)?[eE]\+?\d\d?", text):  # R writes 100000 as 1e+05.
+            return round(float(text))
         raise ValueError("is not a count. Write it in plain digits, as 1200")
     if text.lower() in ("true", "false"):
         return text.lower() == "true"

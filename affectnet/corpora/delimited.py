@@ -78,7 +78,10 @@ def read_records(
         for cells in reader:
             end = skip + reader.line_num
             if end > line and separator == "\t" and _holds_whole_rows(cells):
-                raise csv.Error
+                raise UserError(
+                    f"{path}, line {line}: a quotation mark joins lines {line} to {end}, though each looks "
+                    "like a row. Remove the mark, or save the table as CSV."
+                )
             yield line, cells
             line = end + 1
     except csv.Error as error:
@@ -91,4 +94,5 @@ def read_records(
 def _holds_whole_rows(cells: list[str]) -> bool:
     """Two stray quotes can pair up into valid CSV. The sign is that each line between them is a full row."""
     lines = "\t".join(cells).split("\n")
-    return len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines if line.strip())
+    rows = [lines[0], *filter(str.strip, lines[1:-1]), lines[-1]]
+    return len(lines) > 1 and all(row.count("\t") == len(cells) - 1 for row in rows)

@@ -78,6 +78,8 @@ class Layout:
             post.parent = self._link(row, self.parent)
         if self.time:
             post.time = self._parse(row, self.time, parse_time)
+        if isinstance(user := row.cells.get("user"), dict):  # JSON and Parquet can nest the author.
+            post.meta["user"] = {name: value for name, value in user.items() if value is not None}
         for column, name, of_user in self._facts:
             value = self._parse(row, column, partial(parse_fact, name))
             if value is not None:
