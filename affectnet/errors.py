@@ -3,3 +3,8 @@
 
 class UserError(Exception):
     """A mistake in the input or the setting. The message names the file, row or option, and the cure."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise UserError(message)

@@ -22,9 +22,7 @@ def read_arcov19(path: Path, source: Source) -> Corpus:
     threads = []
     for row in table:
         post = Post(row.cells[id] if id else f"arcov19-{row.number}", row.cells[text])
-        threads.append(
-            Thread(post.id, [post], {"veracity": (known_label(table, row, label, VERACITY.labels),)})
-        )
+        threads.append(Thread(post.id, [post], {"veracity": (known_label(table, row, label, VERACITY.labels),)}))
     return Corpus(threads, {"veracity": VERACITY})
 
 

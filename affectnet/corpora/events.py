@@ -83,9 +83,7 @@ def _read_folders(root: Path) -> Corpus:
             empty += 1
             continue
         # Exports often number their events from 1 under each label.
-        name = (
-            event.folder.name if names[event.folder.name] == 1 else event.folder.relative_to(root).as_posix()
-        )
+        name = event.folder.name if names[event.folder.name] == 1 else event.folder.relative_to(root).as_posix()
         thread = build_thread(name, list(posts.values()))
         thread.labels["label"], thread.split = (labels[label_key(event.label)],), event.split
         corpus.threads.append(thread)

@@ -25,16 +25,12 @@ def read_fakenewsnet(path: Path, source: Source) -> Corpus:
     sites = dict.fromkeys(site.lower() for site in source.subset or SITES)
     if unknown := sites.keys() - SITES:
         raise UserError(f"FakeNewsNet has no subset {min(unknown)!r}; choose from {', '.join(SITES)}.")
-    items = [
-        item for site in sites for label in VERACITY.labels for item in _items(path, site, label, source)
-    ]
+    items = [item for site in sites for label in VERACITY.labels for item in _items(path, site, label, source)]
     threads = [thread for thread, _ in items]
     notes = _conflicts(threads)
     if source.content != "title":
         add = _add_article if source.content == "article" else _add_tweets
-        found = Counter(
-            thread.labels["veracity"][0] for thread, folder in items if folder and add(thread, folder)
-        )
+        found = Counter(thread.labels["veracity"][0] for thread, folder in items if folder and add(thread, folder))
         if not found:
             raise UserError(
                 f"{path} has no crawled {source.content} for any row of its CSV files. "

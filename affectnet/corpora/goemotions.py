@@ -41,6 +41,4 @@ def read_goemotions(path: Path, source: Source) -> Corpus:
             post = Post(row.cells["id"], row.cells["text"], labels=labels)
             threads.append(Thread(post.id, [post], split=split))
     targets = {"ekman": tuple(EKMAN), "emotions": EMOTIONS}
-    return Corpus(
-        threads, {name: Target("emotion", names, multi_label=True) for name, names in targets.items()}
-    )
+    return Corpus(threads, {name: Target("emotion", names, multi_label=True) for name, names in targets.items()})

@@ -30,9 +30,7 @@ def read_liar(path: Path, source: Source) -> Corpus:
         for row in table:
             meta = {fact: row.cells[fact] for fact in (*_LIAR_FACTS, "context")}
             post = Post(row.cells["id"], row.cells["statement"], meta=meta)
-            threads.append(
-                Thread(post.id, [post], _labels(known_label(table, row, "label", _SPELLINGS)), split)
-            )
+            threads.append(Thread(post.id, [post], _labels(known_label(table, row, "label", _SPELLINGS)), split))
     return Corpus(threads, {"rating": RATING, "binary": BINARY})
 
 

@@ -24,9 +24,7 @@ def find_file(folder: Path, *names: str) -> Path:
         return folder
     found = search(folder, *names)
     if found is None:
-        raise UserError(
-            f"{folder} has no {' or '.join(names)}. Unpack the corpus there, or correct the path."
-        )
+        raise UserError(f"{folder} has no {' or '.join(names)}. Unpack the corpus there, or correct the path.")
     return found
 
 

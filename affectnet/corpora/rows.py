@@ -238,9 +238,7 @@ def _sheet_records(path: Path, name: str, start: int) -> Iterator[Record]:
 def _open_json(path: Path, encoding: str) -> Table:
     # Objects may leave keys out, so only a pass over all of them gives the header.
     empty = {key: None for _, item in _json_objects(path, encoding) for key in item}
-    return Table(
-        path, list(empty), lambda: ((line, empty | item) for line, item in _json_objects(path, encoding))
-    )
+    return Table(path, list(empty), lambda: ((line, empty | item) for line, item in _json_objects(path, encoding)))
 
 
 def _json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -250,9 +248,7 @@ def _json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, An
     if next(filter(str.strip, lines()), "").lstrip().startswith("["):
         items = enumerate(_parse_json("".join(lines()), path, 1), 1)
     else:
-        items = (
-            (line, _parse_json(text, path, line)) for line, text in enumerate(lines(), 1) if text.strip()
-        )
+        items = ((line, _parse_json(text, path, line)) for line, text in enumerate(lines(), 1) if text.strip())
     for line, item in items:
         if not isinstance(item, dict):
             raise UserError(f'{path}, line {line}: each row must be an object, such as {{"text": "..."}}.')

@@ -37,9 +37,7 @@ def read_rumoureval2017(path: Path, source: Source) -> Corpus:
 def read_rumoureval2019(path: Path, source: Source) -> Corpus:
     platforms = chosen_subset(source.subset, ["twitter", "reddit"], path)
     folders, files = find_conversations(path)
-    keys = [
-        _find_key(name, files, path) for name in ("train-key.json", "dev-key.json", "final-eval-key.json")
-    ]
+    keys = [_find_key(name, files, path) for name in ("train-key.json", "dev-key.json", "final-eval-key.json")]
     stances = _read_keys(keys, _STANCE, "subtaskaenglish")
     corpus = _assemble(folders, stances, _read_keys(keys, _VERACITY, "subtaskbenglish"))
 

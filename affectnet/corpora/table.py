@@ -12,10 +12,8 @@ from affectnet.corpora.records import Corpus, HeadKind, Post, Split, Thread
 from affectnet.corpora.rows import Row, Table, cell_text, open_table
 from affectnet.corpora.source import Columns, Source
 from affectnet.corpora.targets import LabelColumn
-from affectnet.corpora.threads import build_thread, thread_ids
+from affectnet.corpora.threads import build_thread, unnamed_threads
 from affectnet.errors import UserError
-
-__all__ = ["Layout", "read_hub", "read_table"]
 
 _HEADS: dict[str, HeadKind] = {"label": "credibility", "stance": "stance", "emotion": "emotion"}
 _SPLITS: dict[str, Split] = {
@@ -91,9 +89,7 @@ def _read(tables: dict[Split | None, Table], columns: Columns, notes: list[str])
     return corpus
 
 
-def _label_columns(
-    layout: Layout, columns: Columns, targets: dict[str, LabelColumn]
-) -> dict[str, LabelColumn]:
+def _label_columns(layout: Layout, columns: Columns, targets: dict[str, LabelColumn]) -> dict[str, LabelColumn]:
     """The table's label columns by their headers. Targets that are new are added to `targets`."""
     for named in filter(None, (columns.label, columns.stance, columns.emotion)):
         layout.table.require(named)
@@ -108,9 +104,7 @@ def _label_columns(
     found: dict[str, LabelColumn] = {}
     for name, header in headers.items():
         if header not in found:
-            found[header] = targets.setdefault(
-                name, LabelColumn(name, heads[header], columns.label_separator)
-            )
+            found[header] = targets.setdefault(name, LabelColumn(name, heads[header], columns.label_separator))
     return found
 
 
@@ -144,14 +138,7 @@ def _conversations(table: Table, entries: Iterable[_Entry]) -> list[Thread]:
 
 
 def _by_thread(entries: list[_Entry]) -> dict[str, list[_Entry]]:
-    """A row that names no thread follows its reply chain up, to a row that does or to the top."""
-    named = {entry.post.id: entry.thread for entry in entries if entry.thread}
-    parents: dict[str, str | None] = {}
-    for post in (entry.post for entry in entries if not entry.thread):
-        if post.id in parents:
-            raise UserError(f"Several posts have the id {post.id!r}. Give each its own.")
-        parents[post.id] = post.parent
-    threads = {id: named.get(parents[root] or "", root) for id, root in thread_ids(parents).items()}
+    threads = unnamed_threads((entry.post, entry.thread) for entry in entries)
     members = defaultdict(list)
     for entry in entries:
         members[entry.thread or threads[entry.post.id]].append(entry)
@@ -196,9 +183,7 @@ def _separate_ids(files: dict[Split | None, list[Thread]]) -> list[str]:
         threads = files.get(split, [])
         if not taken.isdisjoint(_ids(threads)):
             prefix = f"{split or 'train'}:"
-            notes.append(
-                f"The files share ids, so those of the {prefix[:-1]} file now start with {prefix!r}."
-            )
+            notes.append(f"The files share ids, so those of the {prefix[:-1]} file now start with {prefix!r}.")
             for thread in threads:
                 thread.id = prefix + thread.id
                 for post in thread.posts:

@@ -1,6 +1,7 @@
 """Posts, in any order, put together as threads."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from affectnet.corpora.records import Post, Thread
@@ -25,6 +26,20 @@ def build_thread(id: str, posts: list[Post]) -> Thread:
         orphan = next(post for post in posts if post.parent not in parents)
         posts = [replace(post, parent=None) if post is orphan else post for post in posts]
     return Thread(id, sorted(posts, key=lambda post: post.parent is not None))
+
+
+def unnamed_threads(posts: Iterable[tuple[Post, str | None]]) -> dict[str, str]:
+    """The thread of each post that names none: up its reply chain, to a post that does or to the top."""
+    named: dict[str | None, str] = {}
+    parents: dict[str, str | None] = {}
+    for post, thread in posts:
+        if thread:
+            named[post.id] = thread
+        elif post.id in parents:
+            raise UserError(f"Several posts have the id {post.id!r}. Give each its own.")
+        else:
+            parents[post.id] = post.parent
+    return {id: named.get(parents[root], root) for id, root in thread_ids(parents).items()}
 
 
 def thread_ids(parents: dict[str, str | None]) -> dict[str, str]:

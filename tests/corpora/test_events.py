@@ -55,9 +55,7 @@ def test_absent_stays_absent():
     post = post_from_tweet({"id": "1", "text": "hello", "conversation_id": "1"})
     assert (post.parent, post.time, post.meta) == (None, None, {"has_media": False})
     user = {"verified": False, "followers_count": 0, "url": None, "profile_link_color": "0084B4"}
-    post = post_from_tweet(
-        {"id": 1, "text": "", "created_at": "Wed Jan 07 11:06:08 +0100 2015", "user": user}
-    )
+    post = post_from_tweet({"id": 1, "text": "", "created_at": "Wed Jan 07 11:06:08 +0100 2015", "user": user})
     assert post.meta["user"] == {"verified": False, "followers_count": 0}
     assert post.time == datetime(2015, 1, 7, 10, 6, 8, tzinfo=UTC)
 

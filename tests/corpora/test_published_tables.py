@@ -71,9 +71,7 @@ def test_popat_with_six_ratings(tmp_path):
 
 
 def test_fakenewsnet_sites_and_conflicts(tmp_path):
-    replace(
-        tables.write_fakenewsnet(tmp_path) / "dataset/politifact_real.csv", "politifact-r9,", "politifact-f9,"
-    )
+    replace(tables.write_fakenewsnet(tmp_path) / "dataset/politifact_real.csv", "politifact-r9,", "politifact-f9,")
     corpus = read_fakenewsnet(tmp_path, Source(subset=["politifact"]))
     assert [thread.posts[0].meta for thread in corpus.threads] == [{"site": "politifact"}] * 50
     assert "1 ids are filed as both" in corpus.notes[0]

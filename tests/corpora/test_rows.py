@@ -137,9 +137,6 @@ def test_whatever_a_csv_writer_writes_reads_back(tmp_path, seed, separator):
     pieces = ["a", "NA", " ", ",", ";", "|", "\t", '"', "\n", "\r\n", "\u2028", "خبر", "😀", "\\"]
     if separator == "\t":
         pieces.remove("\t")  # Tabs and line breaks in one cell can look like whole rows, which is refused.
-    rows = [
-        [str(ID + n), *("".join(random.choices(pieces, k=random.randrange(6))) for _ in "ab")]
-        for n in range(30)
-    ]
+    rows = [[str(ID + n), *("".join(random.choices(pieces, k=random.randrange(6))) for _ in "ab")] for n in range(30)]
     path = write_rows(tmp_path / "a.txt", [["id", "text", "note"], *rows], separator)
     assert values(open_table(path, expect=["text"])) == rows

@@ -5,10 +5,11 @@ from random import Random
 import pytest
 
 from affectnet.corpora.labels import label_key
+from affectnet.corpora.layout import Layout
 from affectnet.corpora.records import Post, Target
 from affectnet.corpora.rows import open_table
 from affectnet.corpora.source import Columns, Source
-from affectnet.corpora.table import Layout, read_hub, read_table
+from affectnet.corpora.table import read_hub, read_table
 from affectnet.corpora.threads import MAX_POSTS, build_thread, thread_ids
 from affectnet.errors import UserError
 from tests.layouts.tables import write_rows
@@ -142,9 +143,7 @@ def test_times(read, time):
         (THREADED + "1,t,1.50727E+18,a,x\n", {}, "line 2: parent .* lost its last digits"),
         (THREADED + "1,t,,a,x\n2,t,1,b,y\n3,u,,c,x\n4,u,3,d,x\n", {}, "Thread 't' is labelled both"),
         ("thread,text,label,split\nt,a,x,train\nt,b,x,test\n", {}, "Thread 't' has rows in test and train"),
-        pytest.param(
-            "text,label\n" + "".join(f"a,{n}\n" for n in range(1001)), {}, "right column", id="1001"
-        ),
+        pytest.param("text,label\n" + "".join(f"a,{n}\n" for n in range(1001)), {}, "right column", id="1001"),
     ],
 )
 def test_a_mistake_is_refused_with_the_cause(read, content, columns, message):
@@ -187,9 +186,7 @@ def test_hub_dataset(tmp_path, monkeypatch):
 
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    features = datasets.Features(
-        text=datasets.Value("string"), label=datasets.ClassLabel(names=["real", "fake"])
-    )
+    features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=["real", "fake"]))
     for split, labels in {"train": [0, 1], "test": [1, -1]}.items():
         dataset = datasets.Dataset.from_dict({"text": ["a", "b"], "label": labels}, features)
         dataset.to_parquet(tmp_path / "news" / f"{split}.parquet")

@@ -15,9 +15,7 @@ VERACITIES = ("true", "false", "unverified")
 PHEME_EVENTS = ("bridge-closure", "comet-sighting", "harbour-fire", "museum-theft", "zoo-escape")
 EVENT_LABELS = ("rumour", "non-rumour")
 
-LATIN_WORDS = [
-    "".join(parts) for parts in product("bdfgklmnprstvz", "aeiou", ("lan", "mek", "rup", "sod", "tiv"))
-]
+LATIN_WORDS = ["".join(parts) for parts in product("bdfgklmnprstvz", "aeiou", ("lan", "mek", "rup", "sod", "tiv"))]
 ARABIC_WORDS = ["".join(parts) for parts in product("بجحدرزسشصطقك", "اوي", "ثخذضظغ", ("م", "ن"))]
 
 
@@ -28,9 +26,7 @@ def write_json(file: Path, value: Any) -> None:
 
 def write_lines(file: Path, values: Sequence[Any]) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(
-        "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values), encoding="utf-8"
-    )
+    file.write_text("".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values), encoding="utf-8")
 
 
 class Poster:
@@ -227,9 +223,7 @@ def write_events(folder: Path, events: int = 30, posts: int = 240, sources: int 
         tweets = poster.conversation(own_sources + own_replies, own_sources)
         event = folder / EVENT_LABELS[number % 2] / f"event-{number:03}"
         if number // 2 % 2:
-            write_lines(
-                event / "pages.jsonl", [as_v2_page(tweets[:own_sources]), as_v2_page(tweets[own_sources:])]
-            )
+            write_lines(event / "pages.jsonl", [as_v2_page(tweets[:own_sources]), as_v2_page(tweets[own_sources:])])
         else:
             write_json(event / "news.json", tweets[:own_sources])
             write_lines(event / "replies" / "all.jsonl", tweets[own_sources:])

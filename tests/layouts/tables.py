@@ -10,9 +10,7 @@ from random import Random
 from affectnet.corpora.arabic import STANCE, TONE
 from affectnet.corpora.politifact import RATINGS
 
-WORDS = [
-    "".join(parts) for parts in product("bdfgklmprst", "aeiou", ("nd", "ck", "mp", "st", "ller", "tter"))
-]
+WORDS = ["".join(parts) for parts in product("bdfgklmprst", "aeiou", ("nd", "ck", "mp", "st", "ller", "tter"))]
 ARABIC_WORDS = ["".join(parts) for parts in product("جحدرسصطقزش", "برمدعخ", ("يل", "ود", "ار", "ظ", "يم"))]
 
 
@@ -52,9 +50,7 @@ def write_liar(folder: Path) -> Path:
 def write_popat(folder: Path, labels: Sequence[str] = ("true", "false")) -> Path:
     """60 claims with two evidence snippets each."""
     random = Random("popat")
-    claims = [
-        [labels[n % len(labels)], f"claim-{n}.json", sentence(random), f"speaker {n % 9}"] for n in range(60)
-    ]
+    claims = [[labels[n % len(labels)], f"claim-{n}.json", sentence(random), f"speaker {n % 9}"] for n in range(60)]
     rows = [[*claim, f'"verdict {sentence(random)}', "example.org"] for claim in claims * 2]
     _write_unquoted(folder / "politifact.tsv", rows)
     return folder
@@ -118,8 +114,6 @@ def write_austr(folder: Path) -> Path:
 def write_emotional_tone(folder: Path) -> Path:
     """120 tweets, the last one empty, under a header with leading spaces."""
     random = Random("tone")
-    rows = [
-        [n + 1, sentence(random, ARABIC_WORDS) if n < 119 else "", TONE.labels[n % 8]] for n in range(120)
-    ]
+    rows = [[n + 1, sentence(random, ARABIC_WORDS) if n < 119 else "", TONE.labels[n % 8]] for n in range(120)]
     write_rows(folder / "Emotional-Tone-Dataset.csv", [["ID", " TWEET", " LABEL"], *rows])
     return folder

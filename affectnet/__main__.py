@@ -1,0 +1,3 @@
+from affectnet.cli.main import main
+
+main()

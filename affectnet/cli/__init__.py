@@ -1,0 +1,1 @@
+"""Parsing and printing only. Each command imports what it needs when it runs, so `--help` is instant."""

@@ -1,0 +1,145 @@
+"""The flags that commands share, and how they become a config."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from affectnet.errors import UserError, require
+from affectnet.home import runs_folder
+
+if TYPE_CHECKING:
+    from affectnet.experiments.config import RunConfig, Tree
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+DOTTED_HELP = "Any config key is a flag too, as in --trainer.devices 2 or --data.tasks.liar.weight 0.5."
+TABLE = "table"
+"""The corpus, and by default the task, that a user's own files become."""
+
+_SHORT = {
+    "data_root": ("data.root", "the folder that holds the corpora"),
+    "run_dir": ("run_dir", "the run's folder (default: checkpoints/<recipe>)"),
+    "encoder": ("model.encoder", "a Hugging Face model's name or folder"),
+    "epochs": ("trainer.max_epochs", "passes over the data"),
+    "batch_size": ("data.batch_size", "examples in one step, over all ranks"),
+    "seed_everything": ("seed_everything", "the training seed; splits have their own"),
+    "init_from": ("init_from", "a run folder, checkpoint or wandb:// artifact to fine-tune from"),
+}
+_COLUMNS = ("text", "id", "thread", "parent", "label", "stance", "emotion", "group", "time")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, allow_abbrev=False, **kwargs)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See `{self.prog} --help`.")
+
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Dotted flags are not declared one by one; they end up in `overrides`."""
+        plain, overrides, words = [], [], iter(arguments)
+        for word in words:
+            name, has_value, value = word.partition("=")
+            if name.startswith("--") and "." in name:
+                text = value if has_value else next(words, None)
+                require(text is not None, f"{name} needs a value.")
+                overrides.append((name[2:], text))
+            else:
+                plain.append(word)
+        options = self.parse_args(plain)
+        for name, _ in overrides:
+            require(hasattr(options, "config"), f"This command takes no config keys, such as --{name}.")
+        options.overrides = overrides
+        return options
+
+
+def add_config_options(parser: Parser, short: Sequence[str] = tuple(_SHORT)) -> None:
+    parser.add_argument(
+        "--config",
+        "-c",
+        action="append",
+        default=[],
+        help="a recipe's name or a YAML file; later ones merge into earlier ones",
+    )
+    for name in short:
+        parser.add_argument(f"--{name}", help=_SHORT[name][1])
+
+
+def add_table_options(parser: Parser, files: Sequence[str] = (), *, labels: bool = True) -> None:
+    group = parser.add_argument_group("your own table (CSV, TSV, Excel, JSON Lines or Parquet)")
+    for split in files:
+        group.add_argument(f"--{split}_file", metavar="FILE")
+    if files:
+        group.add_argument("--task", help="the checkpoint's head that the table is for")
+        group.add_argument("--label_map", action="append", metavar="OLD=NEW", help="translates a label; repeat it")
+    for role in _COLUMNS if labels else _COLUMNS[:4]:
+        adds = f"also trains a head for {role}" if files and role in ("stance", "emotion") else None
+        group.add_argument(f"--{role}_column", metavar="NAME", help=adds)
+    group.add_argument("--encoding", help="the text encoding (default: UTF-8)")
+
+
+def add_run_options(parser: Parser) -> None:
+    """All that `fit` takes."""
+    add_config_options(parser)
+    parser.add_argument("--print_config", action="store_true", help="print the resolved config and stop")
+    add_table_options(parser, ("train", "validation", "test"))
+
+
+def table_settings(options: argparse.Namespace) -> "Tree":
+    """The column and encoding flags, as part of a corpus's config."""
+    columns = {role: name for role in _COLUMNS if (name := getattr(options, f"{role}_column", None))}
+    settings: Tree = {"columns": columns} if columns else {}
+    if "time" in columns:
+        settings["split"] = {"by": "time"}
+    return settings | ({"encoding": options.encoding} if options.encoding else {})
+
+
+def config_from(options: argparse.Namespace, base: "Tree | None" = None) -> "RunConfig":
+    """`base`, then the files, the short flags and the dotted flags, each over the last."""
+    from affectnet.experiments.config import load_config, merge, parse_yaml, read_config
+
+    tree = merge([base or {}, *map(read_config, options.config)])
+    short = {key: value for name, (key, _) in _SHORT.items() if (value := getattr(options, name, None)) is not None}
+    if "trainer.max_epochs" in short:
+        short["trainer.max_steps"] = -1
+    dotted = [
+        {key: parse_yaml(text, f"--{key}") if text == "null" or text.startswith(("[", "{")) else text}
+        for key, text in options.overrides
+    ]
+    tree = merge([tree, short])
+    name = options.config[0] if options.config else getattr(options, "train_file", None) or "run"
+    tree["run_dir"] = tree.get("run_dir") or runs_folder() / Path(name).name.split(".")[0]
+    return load_config(_with_table(tree, options), *dotted)
+
+
+def _with_table(tree: "Tree", options: argparse.Namespace) -> "Tree":
+    """A user's files take the place of the config's tasks, unless it has tasks for the corpus `table`."""
+    from affectnet.experiments.config import load_config, merge
+
+    files = {"path": "train_file", "validation_path": "validation_file", "test_path": "test_file"}
+    corpus = {key: path for key, flag in files.items() if (path := getattr(options, flag, None))}
+    task, data = getattr(options, "task", None), load_config(tree).data
+    tasks: Tree = {name: {} for name in data.tasks if data.corpus_of(name) == TABLE}
+    if corpus and not tasks:
+        require("path" in corpus, "--validation_file and --test_file go with --train_file.")
+        tasks = {task or TABLE: {"corpus": TABLE, "from_head": task}}
+        for role in ("stance", "emotion"):
+            if getattr(options, f"{role}_column"):
+                tasks[role] = {"corpus": TABLE, "target": role, "from_head": None}
+        tree = merge([tree, {"data.tasks": None}])
+    corpus |= table_settings(options)
+    require(tasks or not corpus, "The column and encoding flags are for a table: give --train_file.")
+
+    if task or getattr(options, "label_map", None):
+        names = list(tasks or data.tasks)
+        require(tasks or len(names) == 1, "--task and --label_map need one task; with several, see data.tasks.")
+        changes = ({"from_head": task} if task else {}) | {"label_map": _label_map(options.label_map or [])}
+        tasks[names[0]] = tasks.get(names[0], {}) | changes
+    return merge([tree, {"data.tasks": tasks}, {f"data.corpora.{TABLE}": corpus} if corpus else {}])
+
+
+def _label_map(entries: Sequence[str]) -> dict[str, str | None]:
+    pairs = [pair for entry in entries for pair in (entry.split(",") if entry.count("=") > 1 else [entry])]
+    require(all("=" in pair for pair in pairs), "--label_map takes OLD=NEW, or OLD= to leave a label out.")
+    return {old.strip(): new.strip() or None for old, _, new in (pair.partition("=") for pair in pairs)}

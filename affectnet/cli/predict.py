@@ -1,0 +1,74 @@
+"""`affectnet predict`"""
+
+import logging
+import sys
+from argparse import Namespace
+from contextlib import nullcontext
+from pathlib import Path
+
+from affectnet.cli.options import Commands, add_table_options, table_settings
+from affectnet.errors import require
+
+_log = logging.getLogger(__name__)
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def register(commands: Commands) -> None:
+    summary = "give every head's labels and probabilities for each row of a table"
+    parser = commands.add_parser("predict", help=summary, description=summary)
+    parser.add_argument("checkpoint", metavar="RUN", help="a run folder or a .ckpt file")
+    parser.add_argument("table", type=Path, metavar="FILE", help="texts, or threads if it has a parent column")
+    parser.add_argument("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file (default: print JSON Lines)")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that does not hold predictions")
+    parser.add_argument("--task", action="append", help="run only this head; repeat it for several")
+    parser.add_argument("--device", default="auto", help="cpu, cuda or cuda:N")
+    parser.add_argument("--precision", default="auto", choices=["auto", "bf16", "16", "32"])
+    add_table_options(parser, labels=False)
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    from affectnet.corpora.rows import open_table
+    from affectnet.corpora.source import Columns, Source
+    from affectnet.files import replacing
+
+    columns = Columns(**table_settings(options).get("columns", {}))
+    table = open_table(options.table, expect=[columns.text], encoding=options.encoding or Source.encoding)
+    output: Path | None = options.output
+    if output:
+        _check_output(output, options)
+
+    from affectnet.inference.output import write_csv, write_jsonl
+    from affectnet.inference.predictor import Predictor
+    from affectnet.inference.tables import score_table
+    from affectnet.models.hardware import keep_freed_memory
+
+    keep_freed_memory()
+    predictor = Predictor.load(
+        options.checkpoint, tasks=options.task, device=options.device, precision=options.precision
+    )
+    scored = score_table(predictor, table, columns)
+    with replacing(output) if output else nullcontext(sys.stdout) as file:
+        if output and (separator := _SEPARATORS.get(output.suffix.lower())):
+            count = write_csv(file, table.header, scored, predictor.tasks, separator)
+        else:
+            count = write_jsonl(file, table.header, scored)
+    cut = f"; {predictor.truncated:,} were truncated to {predictor.max_length} tokens" if predictor.truncated else ""
+    _log.info(f"Scored {count:,} rows{f' into {output}' if output else ''}{cut}.")
+
+
+def _check_output(output: Path, options: Namespace) -> None:
+    require(
+        output.suffix.lower() in (".jsonl", *_SEPARATORS),
+        f"--output must end in .jsonl, .csv or .tsv: {output}",
+    )
+    if not output.is_file() or not output.stat().st_size:
+        return
+    require(not output.samefile(options.table), "--output is the input file. Choose another name.")
+    with output.open("rb") as file:
+        first = file.readline(2**24)
+    require(
+        options.overwrite or b'{"prediction": ' in first or b".prediction" in first,
+        f"{output} exists and does not hold predictions. Choose another --output, or add --overwrite.",
+    )
+    _log.info(f"Replacing {output}.")

@@ -1,0 +1,44 @@
+"""`affectnet test`"""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from affectnet.cli.options import (
+    DOTTED_HELP,
+    TABLE,
+    Commands,
+    add_config_options,
+    add_table_options,
+    config_from,
+)
+from affectnet.errors import require
+
+
+def register(commands: Commands) -> None:
+    summary = "score a checkpoint on its own test rows, another corpus's or a table"
+    parser = commands.add_parser("test", help=summary, description=summary, epilog=DOTTED_HELP)
+    parser.add_argument("checkpoint", metavar="RUN", help="a run folder or a .ckpt file")
+    parser.add_argument("--output", type=Path, help="a folder for metrics.json and the predictions")
+    add_config_options(parser, ["data_root"])
+    add_table_options(parser, ["test"])
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    from affectnet.cli.printing import print_scores
+    from affectnet.experiments.scoring import score_checkpoint
+    from affectnet.storage.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint.load(options.checkpoint)
+    own = (checkpoint.config or {}).get("data", {})
+    base: dict[str, Any] = {"data.root": own.get("root", "data")}
+    if not options.config and not options.test_file:  # each task is scored by the head that it trained
+        base = {"data": own, **{f"data.tasks.{name}.from_head": name for name in own.get("tasks", ())}}
+    if options.test_file:  # all its rows are test rows
+        options.train_file, options.test_file = options.test_file, None
+        base[f"data.corpora.{TABLE}.split"] = {"validation": 0, "test": 1}
+    config = config_from(options, base)
+    require(config.data.tasks, "This checkpoint does not name its data. Give --config or --test_file.")
+    if metrics := score_checkpoint(checkpoint, config.data, config.trainer, options.output):
+        print_scores(metrics)

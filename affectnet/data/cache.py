@@ -1,0 +1,97 @@
+"""Prepared data on disk: named by the content that it was made from, written once, then only mapped."""
+
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset
+from filelock import FileLock
+from tokenizers import Tokenizer
+
+from affectnet.corpora.catalog import is_on_hub, locate
+from affectnet.data.config import DataConfig
+from affectnet.data.preparation import Preparation
+from affectnet.data.task import PARTS, Examples, TaskData, TaskSpec
+from affectnet.errors import UserError, require
+from affectnet.files import digest, digest_files, read_json, replacing, write_json
+from affectnet.home import cache_folder
+
+_TASK_KEYS = ("corpus", "target", "head", "labels", "label_map", "cleaning", "blocklist", "context")
+
+
+@dataclass(frozen=True)
+class PreparedData:
+    folder: Path
+    tasks: dict[str, TaskData]
+    digests: dict[str, str]
+    """Each corpus's content."""
+    notes: dict[str, list[str]]
+
+
+def prepare(config: DataConfig, tokenizer: str) -> PreparedData:
+    """The run's data for a serialised tokenizer. Any number of ranks and jobs may call this at once."""
+    require(config.tasks, "There is nothing to train on. Give --config RECIPE or --train_file FILE.")
+    # A Hub dataset has no files of ours to hash, so it is read in order to be named.
+    preparation = Preparation(config) if any(map(is_on_hub, config.used_corpora().values())) else None
+    name = digest([*_ingredients(config), tokenizer, preparation and preparation.digests])
+    folder = cache_folder() / "data" / name
+    if not folder.exists():
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not folder.exists():
+                    _write(folder, preparation or Preparation(config), Tokenizer.from_str(tokenizer))
+        except OSError as error:
+            raise UserError(f"Cannot prepare the data in {folder.parent}: {error}. See AFFECTNET_HOME.") from error
+    return _read(folder)
+
+
+def _ingredients(config: DataConfig) -> list[Any]:
+    package = Path(__file__).parent.parent
+    ingredients: list[Any] = [digest_files(package / part, "*.py") for part in ("corpora", "data")]
+    ingredients += [config.max_length, config.allow_uncovered]
+    ingredients += [(name, [getattr(task, key) for key in _TASK_KEYS]) for name, task in config.tasks.items()]
+    for name, corpus in config.used_corpora().items():
+        paths = [] if is_on_hub(corpus) else [locate(name, corpus, config.root)]
+        paths += [Path(path).expanduser() for path in (corpus.validation_path, corpus.test_path) if path]
+        for path in paths:
+            require(path.exists(), f"There is no file {path}.")
+        files = [(path.name, digest_files(path)) for path in paths]
+        places = {key: bool(getattr(corpus, key)) for key in ("path", "validation_path", "test_path")}
+        ingredients.append((name, asdict(corpus) | places, files))
+    return ingredients
+
+
+def _write(folder: Path, preparation: Preparation, tokenizer: Tokenizer) -> None:
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    tasks = {}
+    for name in preparation.config.tasks:
+        task = preparation.build(name, tokenizer)
+        require(len(task.table), f"Task '{name}' has no labelled rows.")
+        # One record batch, so that a column is one array in the mapped file.
+        with (
+            replacing(partial / f"{name}.arrow", "wb") as file,
+            pa.ipc.new_stream(file, task.table.schema) as out,
+        ):
+            out.write_table(task.table.combine_chunks())
+        with replacing(partial / f"{name}.npz", "wb") as file:
+            np.savez(file, **{f"{p}_{k}": v for p, part in task.parts.items() for k, v in vars(part).items()})
+        tasks[name] = {"spec": asdict(task.spec), "left_out": task.left_out, "truncated": task.truncated}
+    notes = {name: corpus.notes for name, corpus in preparation.corpora.items()}
+    write_json(partial / "index.json", {"tasks": tasks, "digests": preparation.digests, "notes": notes})
+    partial.rename(folder)
+
+
+def _read(folder: Path) -> PreparedData:
+    index = read_json(folder / "index.json")
+    tasks = {}
+    for name, entry in index["tasks"].items():
+        with np.load(folder / f"{name}.npz") as arrays:
+            parts = {part: Examples(arrays[f"{part}_rows"], arrays[f"{part}_gold"]) for part in PARTS}
+        table = Dataset.from_file(str(folder / f"{name}.arrow"))
+        tasks[name] = TaskData(TaskSpec.from_plain(entry["spec"]), table, parts, entry["left_out"], entry["truncated"])
+    return PreparedData(folder, tasks, index["digests"], index["notes"])

@@ -1,0 +1,103 @@
+"""The `data:` section of a config."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from affectnet.corpora.cleaning import Cleaning
+from affectnet.corpora.records import HeadKind
+from affectnet.corpora.source import Source
+from affectnet.errors import require
+
+
+@dataclass(kw_only=True)
+class SplitConfig:
+    """How the sides that a corpus lacks are cut from its training rows. Official sides are never changed."""
+
+    by: Literal["stratified", "time"] = "stratified"
+    validation: float = 0.1
+    test: float = 0.2
+    seed: int = 0
+    """Separate from the training seed, so that every seed of a recipe is scored on the same rows."""
+    similarity: float = 0.6
+    """Texts whose content words reach this Jaccard similarity stay on one side."""
+    validation_groups: list[str] = field(default_factory=list)
+    """Events or other groups to hold out by name."""
+    test_groups: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class CorpusConfig(Source):
+    split: SplitConfig = field(default_factory=SplitConfig)
+
+
+@dataclass(kw_only=True)
+class TaskConfig:
+    corpus: str | None = None
+    """An entry of `data.corpora` or a built-in corpus. By default the task's own name."""
+    target: str | None = None
+    """Which of the corpus's labellings to learn. By default its first."""
+    head: HeadKind | None = None
+    labels: list[str] | None = None
+    """The labels to expect, in order; any other is an error. By default those of the corpus."""
+    label_map: dict[str, str | None] = field(default_factory=dict)
+    """Renames or merges the corpus's labels; null leaves a label's rows out."""
+    cleaning: Cleaning | None = None
+    """By default `social`, or that of the head that it is fine-tuned from."""
+    blocklist: list[str] = field(default_factory=list)
+    """Words, phrases and tags to remove from the text."""
+    context: bool = True
+    """Whether stance reads the parent and source, and credibility the replies."""
+    weight: float = 1.0
+    """Its weight in the loss and in model selection."""
+    class_balance: float = 0.5
+    """A class weighs its count to the minus this power: 0 is none, 1 is fully balanced."""
+    batch_size: int | None = None
+    examples_per_epoch: int | None = None
+    """Caps a large corpus's share. Later epochs go on through the rest of it."""
+    from_head: str | None = "auto"
+    """With `init_from`, the head to start from: its name, `auto` for one that fits, or null for a new one."""
+
+
+@dataclass(kw_only=True)
+class DataConfig:
+    root: str = "data"
+    corpora: dict[str, CorpusConfig] = field(default_factory=dict)
+    tasks: dict[str, TaskConfig] = field(default_factory=dict)
+    batch_size: int = 32
+    """Examples in one step, over all ranks and all accumulated micro-batches."""
+    max_length: int = 128
+    """Tokens kept of each post."""
+    max_replies: int = 16
+    """Replies (and sources) sampled from a thread in training. Evaluation reads them all."""
+    stance_group: int = 4
+    """Stance examples of one thread that are shuffled together and share their encoded context."""
+    temperature: float = 2.0
+    """1 draws tasks in proportion to their size; higher values draw them more evenly."""
+    allow_uncovered: bool = False
+    """Train even on a corpus in a script that the encoder's tokenizer does not know."""
+
+    def __post_init__(self) -> None:
+        for key in ("batch_size", "max_replies", "stance_group", "temperature"):
+            require(getattr(self, key) > 0, f"data.{key} must be above 0.")
+        require(self.max_length > 2, "data.max_length must be above 2.")
+        for name, task in self.tasks.items():
+            require(
+                bool(re.fullmatch(r"\w[\w-]*", name)),
+                f"Task name '{name}' may hold letters, digits, _ and -.",
+            )
+            for key in ("weight", "batch_size", "examples_per_epoch"):
+                value = getattr(task, key)
+                require(value is None or value > 0, f"data.tasks.{name}.{key} must be above 0.")
+        for name, corpus in self.corpora.items():
+            shares = (corpus.split.validation, corpus.split.test)
+            require(
+                min(shares) >= 0 and sum(shares) <= 1,
+                f"data.corpora.{name}.split.validation and .test are shares that add up to at most 1.",
+            )
+
+    def corpus_of(self, task: str) -> str:
+        return self.tasks[task].corpus or task
+
+    def used_corpora(self) -> dict[str, CorpusConfig]:
+        return {name: self.corpora.get(name, CorpusConfig()) for name in map(self.corpus_of, self.tasks)}

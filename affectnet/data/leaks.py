@@ -1,0 +1,94 @@
+"""Finds rows that repeat held-out rows, within a corpus or across the corpora of a run."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+
+from affectnet.corpora.records import Corpus, Post, Split, Thread
+from affectnet.data.words import MIN_WORDS, Words
+
+_MAX_RATIO = 3
+"""A text matches one that contains its words and has at most this many times as many."""
+
+
+@dataclass
+class Leaks:
+    """What one corpus repeats."""
+
+    in_training: set[int] = field(default_factory=set)
+    """The `id()` of each training thread or reply that must be left out."""
+    in_validation: set[int] = field(default_factory=set)
+    """The same for validation rows that are another corpus's test rows."""
+
+
+def find_leaks(corpora: dict[str, Corpus], words: Callable[[str], Words]) -> dict[str, Leaks]:
+    def rows(names: Collection[str], *sides: Split) -> list[_Row]:
+        return [
+            _Row(name, thread, post, words(post.text))
+            for name in names
+            for thread in corpora[name].threads
+            if thread.split in sides
+            for post in thread.posts
+        ]
+
+    leaks = {name: Leaks() for name in corpora}
+    for row in _repeats(rows(corpora, "train"), rows(corpora, "validation", "test")):
+        leaks[row.corpus].in_training.add(row.casualty)
+    for name in corpora:
+        if others := rows(corpora.keys() - {name}, "test"):
+            leaks[name].in_validation = {row.casualty for row in _repeats(rows([name], "validation"), others)}
+    return leaks
+
+
+def fingerprints(post: Post, words: Words) -> tuple[int, int]:
+    """One-way hashes of a post's content words and of its tweet id, or 0 where it has too few or none."""
+
+    def code(text: str) -> int:
+        return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
+
+    return code(" ".join(words)) if len(words) >= MIN_WORDS else 0, code(post.id) if _is_tweet(post) else 0
+
+
+def _is_tweet(post: Post) -> bool:
+    return 15 <= len(post.id) <= 19 and post.id.isdigit()
+
+
+@dataclass(slots=True)
+class _Row:
+    corpus: str
+    thread: Thread
+    post: Post
+    words: Words
+
+    @property
+    def identity(self) -> object:
+        """Files often number their rows from one, so any id but a tweet's must come with the same text."""
+        return self.post.id if _is_tweet(self.post) else (self.corpus, self.post.id, self.post.text)
+
+    @property
+    def casualty(self) -> int:
+        """A source takes its thread with it; a reply only itself."""
+        return id(self.thread if self.post.parent is None else self.post)
+
+
+def _repeats(rows: list[_Row], held_out: list[_Row]) -> list[_Row]:
+    identities = {row.identity for row in held_out}
+    ours, theirs = ({row.words for row in side if len(row.words) >= MIN_WORDS} for side in (rows, held_out))
+    matched = ours & theirs
+    matched.update(short for short, _ in _contained(ours, theirs))
+    matched.update(long for _, long in _contained(theirs, ours))
+    return [row for row in rows if row.words in matched or row.identity in identities]
+
+
+def _contained(shorter: set[Words], longer: set[Words]) -> Iterator[tuple[Words, Words]]:
+    texts = list(longer)
+    holders: dict[str, set[int]] = defaultdict(set)
+    for index, text in enumerate(texts):
+        for word in text:
+            holders[word].add(index)
+    for text in shorter:
+        if all(word in holders for word in text):
+            for index in set.intersection(*sorted((holders[word] for word in text), key=len)):
+                if len(texts[index]) <= _MAX_RATIO * len(text):
+                    yield text, texts[index]

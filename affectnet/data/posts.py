@@ -1,0 +1,68 @@
+"""Threads as flat arrays of tokens and links, which can be memory-mapped and sliced quickly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from affectnet.corpora.records import Thread
+
+Indices = NDArray[np.int64]
+
+_CHARACTERS_PER_TOKEN = 32
+"""Text beyond this many characters for each kept token is cut before the tokenizer has to read it."""
+
+
+@dataclass(frozen=True)
+class Posts:
+    """One row per post. The rows of a thread are adjacent, and the first is a source."""
+
+    tokens: NDArray[np.int32]
+    offsets: Indices
+    """Row `i` is `tokens[offsets[i] : offsets[i + 1]]`."""
+    parent: Indices
+    """The row that each row answers; a source answers itself."""
+    thread: Indices
+
+    def source_of(self, rows: Indices) -> Indices:
+        """The source at the top of each row's chain of replies."""
+        while (self.parent[rows] != rows).any():
+            rows = self.parent[rows]
+        return rows
+
+    def lengths(self, rows: Indices) -> Indices:
+        return self.offsets[rows + 1] - self.offsets[rows]
+
+
+def link_rows(threads: Sequence[Thread]) -> tuple[Indices, Indices]:
+    """The `parent` and `thread` arrays of `Posts`."""
+    parents: list[int] = []
+    for thread in threads:
+        start = len(parents)
+        rows = {post.id: row for row, post in enumerate(thread.posts, start)}
+        parents += [
+            row if post.parent is None else rows.get(post.parent, start) for row, post in enumerate(thread.posts, start)
+        ]
+    sizes = [len(thread.posts) for thread in threads]
+    return np.array(parents, np.int64), np.repeat(np.arange(len(threads), dtype=np.int64), sizes)
+
+
+def tokenize(texts: Sequence[str], tokenizer: Tokenizer, max_length: int) -> tuple[NDArray[np.int32], Indices, int]:
+    """The `tokens` and `offsets` arrays of `Posts`, and how many texts were truncated."""
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_length)
+    tokenizer.encode_special_tokens = True  # a typed "</s>" stays text
+    limit = max_length * _CHARACTERS_PER_TOKEN
+    pieces, lengths, truncated = [np.empty(0, np.int32)], [0], 0
+    for start in range(0, len(texts), 4096):
+        chunk = texts[start : start + 4096]
+        encodings = tokenizer.encode_batch_fast([text[:limit] for text in chunk])
+        # A tokenizer that adds no special tokens still needs something to encode for an empty text.
+        ids = [encoding.ids or [0] for encoding in encodings]
+        pieces.append(np.fromiter(chain.from_iterable(ids), np.int32))
+        lengths += map(len, ids)
+        truncated += sum(bool(e.overflowing) or len(t) > limit for e, t in zip(encodings, chunk, strict=True))
+    return np.concatenate(pieces), np.cumsum(lengths, dtype=np.int64), truncated

@@ -1,0 +1,133 @@
+"""From corpora on disk to each task's tokenised posts and examples."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from tokenizers import Tokenizer
+
+from affectnet.corpora.catalog import read_corpus
+from affectnet.corpora.records import Corpus, Thread
+from affectnet.data.config import DataConfig
+from affectnet.data.coverage import check_coverage
+from affectnet.data.labelling import Labelling
+from affectnet.data.leaks import Leaks, find_leaks, fingerprints
+from affectnet.data.posts import link_rows, tokenize
+from affectnet.data.splitting import split_corpus
+from affectnet.data.task import PARTS, Examples, Part, TaskSpec
+from affectnet.data.words import Words, content_words
+from affectnet.files import digest
+
+
+@dataclass(frozen=True)
+class BuiltTask:
+    spec: TaskSpec
+    table: pa.Table
+    parts: dict[Part, Examples]
+    left_out: int
+    truncated: int
+
+
+class Preparation:
+    """The corpora of one run: read, split once for all their tasks, and checked against each other."""
+
+    def __init__(self, config: DataConfig, corpora: dict[str, Corpus] | None = None) -> None:
+        self.config = config
+        self._words: Callable[[str], Words] = cache(content_words)
+        sources = config.used_corpora()
+        self.corpora = corpora or {name: read_corpus(name, source, config.root) for name, source in sources.items()}
+        self.digests = {name: digest(_content(corpus)) for name, corpus in self.corpora.items()}
+        self.labellings = {
+            task: Labelling(task, settings, self.corpora[config.corpus_of(task)])
+            for task, settings in config.tasks.items()
+        }
+        for name, corpus in self.corpora.items():
+            split_corpus(name, corpus, sources[name].split, self._words)
+        self.leaks = find_leaks(self.corpora, self._words)
+
+    def build(self, task: str, tokenizer: Tokenizer) -> BuiltTask:
+        threads, parts, left_out = self.select(task)
+        spec = self.labellings[task].spec
+        posts = [post for thread in threads for post in thread.posts]
+        owners = [thread for thread in threads for _ in thread.posts]
+        texts = [spec.clean(post.text) for post in posts]
+        if not self.config.allow_uncovered:
+            check_coverage(task, [post.text for post in posts], texts, tokenizer)
+        tokens, offsets, truncated = tokenize(texts, tokenizer, self.config.max_length)
+        parent, thread = link_rows(threads)
+        hashes = np.array([fingerprints(post, self._words(post.text)) for post in posts], np.int64).reshape(-1, 2)
+        table = pa.table(
+            {
+                "id": pa.array([post.id for post in posts], pa.large_string()),
+                "thread_id": pa.array([owner.id for owner in owners], pa.large_string()),
+                "group": pa.array([owner.group for owner in owners], pa.large_string()),
+                "text": pa.array(texts, pa.large_string()),
+                "input_ids": pa.LargeListArray.from_arrays(offsets, tokens),
+                "parent": parent,
+                "thread": thread,
+                "trains": np.array([owner.split == "train" for owner in owners], bool),
+                "text_hash": hashes[:, 0],
+                "id_hash": hashes[:, 1],
+            }
+        )
+        return BuiltTask(spec, table, parts, left_out, truncated)
+
+    def select(self, task: str) -> tuple[list[Thread], dict[Part, Examples], int]:
+        """The threads that the task reads, its examples among their posts, and how many leaks it lost."""
+        name, labelling = self.config.corpus_of(task), self.labellings[task]
+        leaks, spec = self.leaks[name], labelling.spec
+        threads: list[Thread] = []
+        found: dict[Part, list[tuple[int, list[int]]]] = {part: [] for part in PARTS}
+        start = left_out = 0
+        for whole in self.corpora[name].threads:
+            thread = _without_leaks(whole, leaks)
+            examples = list(labelling.examples(thread)) if thread else []
+            if thread is not whole:
+                left_out += len(list(labelling.examples(whole))) - len(examples)
+            if not thread or not examples:
+                continue
+            assert thread.split is not None
+            for place, labels in examples:
+                found[thread.split].append((start + place, labels))
+                if thread.split == "validation" and leaks.in_validation.isdisjoint(
+                    (id(thread), id(thread.posts[place]))
+                ):
+                    found["selection"].append((start + place, labels))
+            if spec.head == "credibility" and not spec.context and len(thread.posts) > 1:
+                thread = replace(thread, posts=thread.sources)
+            threads.append(thread)
+            start += len(thread.posts)
+        return threads, {part: _examples(found[part], len(spec.labels)) for part in PARTS}, left_out
+
+
+def _without_leaks(thread: Thread, leaks: Leaks) -> Thread | None:
+    if id(thread) in leaks.in_training:
+        return None
+    posts = [post for post in thread.posts if id(post) not in leaks.in_training]
+    return thread if len(posts) == len(thread.posts) else replace(thread, posts=posts)
+
+
+def _examples(found: list[tuple[int, list[int]]], labels: int) -> Examples:
+    gold = np.zeros((len(found), labels), bool)
+    gold[
+        [index for index, (_, places) in enumerate(found) for _ in places],
+        [place for _, places in found for place in places],
+    ] = True
+    return Examples(np.array([row for row, _ in found], np.int64), gold)
+
+
+def _content(corpus: Corpus) -> Iterator[Any]:
+    """What a run learns from, whatever file it was saved in."""
+    for start in range(0, len(corpus.threads), 1024):
+        yield [
+            (thread.labels, thread.split, thread.group, _posts(thread))
+            for thread in corpus.threads[start : start + 1024]
+        ]
+
+
+def _posts(thread: Thread) -> list[Any]:
+    places = {post.id: place for place, post in enumerate(thread.posts)}
+    return [(post.text, post.parent and places.get(post.parent, 0), post.labels, post.time) for post in thread.posts]

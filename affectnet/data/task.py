@@ -1,0 +1,114 @@
+"""A task's description, which travels in checkpoints, and its prepared data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affectnet.corpora.cleaning import Cleaning, clean
+from affectnet.corpora.records import SPLITS, HeadKind, Split
+from affectnet.data.posts import Indices, Posts
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+Part = Split | Literal["selection"]
+"""`selection` is the validation examples that are no task's test examples."""
+PARTS: tuple[Part, ...] = (*SPLITS, "selection")
+
+Probabilities = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSpec:
+    head: HeadKind
+    labels: tuple[str, ...]
+    multi_label: bool = False
+    context: bool = False
+    """Whether the head reads the rest of the thread."""
+    cleaning: Cleaning = "social"
+    blocklist: tuple[str, ...] = ()
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "TaskSpec":
+        return cls(**plain | {"labels": tuple(plain["labels"]), "blocklist": tuple(plain["blocklist"])})
+
+    def clean(self, text: str) -> str:
+        return clean(text, self.cleaning, self.blocklist)
+
+    def decide(self, probabilities: Probabilities) -> Flags:
+        """(examples, labels): the likeliest label and, for a multi-label task, any other above one half."""
+        chosen: Flags = np.arange(len(self.labels)) == probabilities.argmax(axis=1)[:, None]
+        return chosen | (probabilities > 0.5) if self.multi_label else chosen
+
+    def name(self, flags: Flags) -> str | list[str]:
+        """One example's labels as users see them."""
+        names = [self.labels[index] for index in np.flatnonzero(flags)]
+        return names if self.multi_label else names[0]
+
+    def describe(self, probabilities: Probabilities) -> list[dict[str, Any]]:
+        """Each example's `prediction` and `probabilities`."""
+        rounded = probabilities.astype(float).round(6).tolist()
+        return [
+            {"prediction": self.name(flags), "probabilities": dict(zip(self.labels, row, strict=True))}
+            for flags, row in zip(self.decide(probabilities), rounded, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Indices
+    """Each example's post or, for credibility, its thread's first post."""
+    gold: Flags
+    """(examples, labels)"""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class TaskData:
+    spec: TaskSpec
+    table: "Dataset"
+    """Memory-mapped, one row per post: `id`, `thread_id`, `group`, `text`, `input_ids` and the links."""
+    parts: dict[Part, Examples]
+    left_out: int
+    """Training examples that repeat held-out rows."""
+    truncated: int
+
+    @cached_property
+    def posts(self) -> Posts:
+        tokens = self.table.data.column("input_ids").chunk(0)
+        return Posts(tokens.values.to_numpy(), tokens.offsets.to_numpy(), self.array("parent"), self.array("thread"))
+
+    def array(self, column: str) -> NDArray[Any]:
+        values: NDArray[Any] = self.table.data.column(column).chunk(0).to_numpy(zero_copy_only=False)
+        return values
+
+    def strings(self, column: str, rows: Indices) -> list[str]:
+        values: list[str] = self.table.data.column(column).take(rows).to_pylist()
+        return values
+
+    def ids(self, part: Part) -> list[str]:
+        return self.strings("thread_id" if self.spec.head == "credibility" else "id", self.parts[part].rows)
+
+    def training_tokens(self) -> Indices:
+        posts = self.posts
+        return np.flatnonzero(np.bincount(posts.tokens[np.repeat(self.array("trains"), np.diff(posts.offsets))]))
+
+    def training_fingerprints(self) -> Indices:
+        trains = self.array("trains")
+        hashes = np.union1d(self.array("text_hash")[trains], self.array("id_hash")[trains])
+        return hashes[hashes != 0]
+
+    def seen(self, part: Part, fingerprints: Indices) -> Flags:
+        """Which examples a model with these training fingerprints has met."""
+        met = np.isin(self.array("text_hash"), fingerprints) | np.isin(self.array("id_hash"), fingerprints)
+        posts, rows = self.posts, self.parts[part].rows
+        if self.spec.head == "credibility":
+            met &= posts.parent == np.arange(len(met))
+            return np.isin(posts.thread[rows], posts.thread[met])
+        return met[rows]

@@ -1,0 +1,1 @@
+"""Scores, and the simple baselines that they stand beside."""

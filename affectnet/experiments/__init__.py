@@ -1,0 +1,1 @@
+"""Configs and whole jobs."""

@@ -1,0 +1,78 @@
+"""Score a checkpoint on the test rows of its own corpora, or of any others."""
+
+import copy
+from dataclasses import replace
+from pathlib import Path
+
+from affectnet.data.config import DataConfig
+from affectnet.data.datamodule import MultiTaskDataModule
+from affectnet.data.preparation import Preparation
+from affectnet.errors import UserError, require
+from affectnet.experiments.results import Metrics, evaluate, summarise, write_predictions
+from affectnet.experiments.setup import describe_data, inherit_from_heads
+from affectnet.files import write_json
+from affectnet.storage.checkpoint import Checkpoint
+from affectnet.storage.run_folder import RunFolder
+from affectnet.training.config import TrainerConfig
+from affectnet.training.launch import make_trainer
+from affectnet.training.module import AffectNetModule
+from affectnet.training.transfer import fitting_head
+
+
+def score_checkpoint(
+    checkpoint: Checkpoint, data: DataConfig, trainer: TrainerConfig | None = None, output: Path | None = None
+) -> Metrics | None:
+    """Returns the metrics on rank 0. With `output`, they and the predictions are written to that folder."""
+    folder = RunFolder(output) if output else None
+    require(
+        not folder or not (folder.metrics.exists() or folder.record.exists()),
+        f"{output} already holds results. Choose another --output.",
+    )
+    runner = make_trainer(trainer or TrainerConfig())
+    data = _aimed_at_heads(data, checkpoint)
+    module = AffectNetModule()
+    module.restore(checkpoint)
+    module.head_of = {name: str(task.from_head) for name, task in data.tasks.items()}
+    datamodule = MultiTaskDataModule(data, tokenizer=checkpoint.pretrained.tokenizer)
+    for name, task in datamodule.tasks.items():
+        head = checkpoint.heads[module.head_of[name]].task
+        require(
+            head.multi_label or not task.spec.multi_label,
+            f"Task '{name}' has several labels a row, but the head '{module.head_of[name]}' gives one.",
+        )
+        datamodule.tasks[name] = replace(task, spec=head)
+    datamodule.require_examples("test")
+    describe_data(datamodule)
+    evaluate(runner, module, datamodule, ("test",))
+    if not runner.is_global_zero:
+        return None
+    metrics = summarise(module, datamodule, checkpoint)
+    if folder:
+        write_predictions(folder, module, datamodule)
+        write_json(folder.metrics, metrics)
+    return metrics
+
+
+def _aimed_at_heads(data: DataConfig, checkpoint: Checkpoint) -> DataConfig:
+    """The tasks, each with its head's labels, cleaning and length limit."""
+    data = copy.deepcopy(data)
+    data.max_length = checkpoint.max_length
+    inherit_from_heads(data, checkpoint)
+    heads, preparation = checkpoint.heads, None
+    for name, task in data.tasks.items():
+        chosen = task.from_head if task.from_head in heads else name if name in heads else None
+        if chosen is None:
+            preparation = preparation or Preparation(copy.deepcopy(data))
+            spec = preparation.labellings[name].spec
+            chosen = fitting_head(name, replace(task, from_head="auto"), spec, heads)
+            if chosen is None and len(heads) > 1:
+                options = "; ".join(f"{own} ({', '.join(head.task.labels)})" for own, head in heads.items())
+                raise UserError(
+                    f"No single head fits task '{name}' ({', '.join(spec.labels)}). The heads: {options}.\n"
+                    "Choose one with --task, and translate the labels with --label_map."
+                )
+        task.from_head = chosen or next(iter(heads))
+        head = heads[task.from_head].task
+        task.head, task.labels, task.context = head.head, list(head.labels), head.context
+        task.cleaning, task.blocklist = head.cleaning, list(head.blocklist)
+    return data

@@ -1,0 +1,55 @@
+"""Scored rows as JSON Lines or CSV, with the user's own columns first."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import IO, Any
+
+from affectnet.corpora.rows import Row, cell_text
+from affectnet.data.task import TaskSpec
+from affectnet.inference.predictor import Prediction
+
+Scored = Iterable[tuple[Row, Prediction]]
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@](?!\d*\.?\d+$)")
+
+
+def write_jsonl(file: IO[str], header: Sequence[str], scored: Scored) -> int:
+    """Each line is the row, with every head's result under `predictions`."""
+    count = 0
+    for row, prediction in scored:
+        cells = {name: None if isinstance(v, float) and not math.isfinite(v) else v for name, v in row.cells.items()}
+        cells[_unused("predictions", [*header, *cells])] = prediction
+        file.write(json.dumps(cells, ensure_ascii=False, default=str) + "\n")
+        count += 1
+    return count
+
+
+def write_csv(file: IO[str], header: Sequence[str], scored: Scored, tasks: dict[str, TaskSpec], separator: str) -> int:
+    """Adds `<task>.prediction` and a `<task>.<label>` column for each probability."""
+    writer = csv.writer(file, delimiter=separator)
+    added = [_unused(f"{name}.{key}", header) for name, task in tasks.items() for key in ("prediction", *task.labels)]
+    writer.writerow(map(as_text, [*header, *added]))
+    count = 0
+    for row, prediction in scored:
+        cells: list[Any] = [as_text(cell_text(row.cells.get(name))) for name in header]
+        for result in prediction.values():
+            chosen = result["prediction"]
+            cells += [
+                as_text(chosen if isinstance(chosen, str) else ",".join(chosen)),
+                *result["probabilities"].values(),
+            ]
+        writer.writerow(cells)
+        count += 1
+    return count
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula; a leading apostrophe keeps it text."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name

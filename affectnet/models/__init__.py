@@ -1,0 +1,1 @@
+"""Plain `nn.Module`s: the encoder, the heads and the network that joins them."""

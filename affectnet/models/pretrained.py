@@ -1,0 +1,95 @@
+"""A Hugging Face encoder's architecture and tokenizer as plain data, so that a checkpoint can carry them."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from transformers import (
+    MODEL_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+)
+
+from affectnet.errors import UserError, require
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    """Its name on the Hub, or its folder."""
+    architecture: str
+    """Its `config.json`."""
+    tokenizer: str
+    """Its `tokenizer.json`."""
+    special_tokens: dict[str, str]
+
+    @classmethod
+    def find(cls, name: str) -> "Pretrained":
+        def load(**options: Any) -> Pretrained:
+            config = AutoConfig.from_pretrained(name, trust_remote_code=False, **options)
+            tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+            if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+                raise ValueError("it has no tokenizer that the `tokenizers` library can run")
+            special = {role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
+            return cls(name, config.to_json_string(use_diff=False), tokenizer.backend_tokenizer.to_str(), special)
+
+        return _fetch(name, load)
+
+    @property
+    def config(self) -> PreTrainedConfig:
+        config: PreTrainedConfig = AutoConfig.for_model(**json.loads(self.architecture))
+        return config
+
+    @cached_property
+    def first_position(self) -> int:
+        """RoBERTa's family keeps the positions up to the padding id for padding."""
+        config = self.config
+        shifted = "roberta" in config.model_type or config.model_type in ("camembert", "mpnet")
+        return int(config.pad_token_id) + 1 if shifted else 0
+
+    def check_length(self, max_length: int) -> None:
+        limit = getattr(self.config, "max_position_embeddings", max_length) - self.first_position
+        require(
+            max_length <= limit or limit < 0,
+            f"data.max_length is {max_length}, but {self.name} reads at most {limit} tokens.",
+        )
+
+    def load(self, weights: dict[str, torch.Tensor] | None = None, **changes: Any) -> PreTrainedModel:
+        """The model in float32, with the given weights or else the published ones, and changes to its config."""
+        config = self.config
+        require(
+            not config.is_encoder_decoder,
+            f"{self.name} is an encoder-decoder model. Choose an --encoder such as FacebookAI/roberta-base.",
+        )
+        config.update(changes)
+        options: dict[str, Any] = {"config": config, "dtype": torch.float32}
+        model: PreTrainedModel
+        if weights is None:
+            model = _fetch(self.name, lambda **more: AutoModel.from_pretrained(self.name, **options, **more))
+        else:
+            model = MODEL_MAPPING[type(config)].from_pretrained(None, state_dict=weights, **options)
+        return model
+
+
+def _fetch(name: str, load: Callable[..., T]) -> T:
+    """A cached copy comes first: compute nodes often have no network, and a resumed run needs the same files."""
+    with suppress(OSError, ValueError):
+        return load(local_files_only=True)
+    try:
+        return load(local_files_only=Path(name).exists())
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0].rstrip(".")
+        raise UserError(
+            f"Cannot load the encoder '{name}': {reason[:200]}.\n"
+            "Give --encoder a Hugging Face model's name or folder; on a node with no network, download it first."
+        ) from error

@@ -1,0 +1,122 @@
+"""One self-contained file of tensors and plain values, which loads with `weights_only=True`."""
+
+import pickle
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from affectnet import __version__
+from affectnet.data.task import TaskSpec
+from affectnet.errors import UserError, require
+from affectnet.files import replacing
+from affectnet.models.encoder import Pooling, TransformerEncoder
+from affectnet.models.heads import HeadSpec
+from affectnet.models.network import Network
+from affectnet.models.pretrained import Pretrained
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    pretrained: Pretrained
+    pooling: Pooling
+    max_length: int
+    heads: dict[str, HeadSpec]
+    state_dict: dict[str, Tensor]
+    """The LightningModule's."""
+    trained_on: Tensor
+    """Fingerprints of the rows that it and its ancestors were trained on."""
+    global_step: int = 0
+    config: dict[str, Any] | None = None
+    """That of the run that wrote it."""
+    resume: dict[str, Any] | None = None
+    """The optimiser's state and the run's progress, in `last.ckpt` only."""
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Checkpoint":
+        """Read a checkpoint, or the best one of a run folder."""
+        file = find_checkpoint(path)
+        return cls.from_plain(_read(file), file)
+
+    @classmethod
+    def from_plain(cls, plain: Any, origin: object = "This") -> "Checkpoint":
+        require(isinstance(plain, dict) and "affectnet" in plain, _foreign(origin))
+        card = plain["affectnet"]
+        require(
+            card["format_version"] <= FORMAT_VERSION,
+            f"{origin} has the newer checkpoint format {card['format_version']} (affectnet {card['version']}); "
+            f"this is affectnet {__version__}, which reads up to format {FORMAT_VERSION}. Upgrade affectnet.",
+        )
+        return cls(
+            pretrained=Pretrained(**card["pretrained"]),
+            heads={
+                name: HeadSpec(TaskSpec.from_plain(head["task"]), tuple(head["links"]))
+                for name, head in card["heads"].items()
+            },
+            state_dict=plain["state_dict"],
+            global_step=plain["global_step"],
+            **{key: card[key] for key in ("pooling", "max_length", "trained_on", "config", "resume")},
+        )
+
+    def to_plain(self) -> dict[str, Any]:
+        """Our entries sit under one key, so that they can also join a checkpoint that Lightning writes."""
+        card = {
+            "format_version": FORMAT_VERSION,
+            "version": __version__,
+            "pretrained": asdict(self.pretrained),
+            "heads": {name: asdict(head) for name, head in self.heads.items()},
+            **{key: getattr(self, key) for key in ("pooling", "max_length", "trained_on", "config", "resume")},
+        }
+        return {"affectnet": card, "state_dict": self.state_dict, "global_step": self.global_step}
+
+    def save(self, path: Path) -> None:
+        with replacing(path, "wb") as file:
+            try:
+                torch.save(self.to_plain(), file)
+            except RuntimeError as error:  # torch hides a failed write behind its own attempt to close the archive
+                raise error.__context__ or error from None
+
+    def weights(self, prefix: str) -> dict[str, Tensor]:
+        return {key.removeprefix(prefix): value for key, value in self.state_dict.items() if key.startswith(prefix)}
+
+    def encoder_weights(self) -> dict[str, Tensor]:
+        return self.weights("network.encoder.model.")
+
+    def network(self) -> Network:
+        """The trained network, in evaluation mode."""
+        encoder = TransformerEncoder(self.pretrained, self.pooling, weights=self.encoder_weights())
+        network = Network(encoder, self.heads)
+        network.heads.load_state_dict(self.weights("network.heads."))
+        return network.eval()
+
+
+def find_checkpoint(path: str | Path) -> Path:
+    path = Path(path).expanduser()
+    if path.is_dir():
+        require(
+            (path / "best.ckpt").exists(),
+            f"{path} has no best.ckpt: it is not a run folder, or its run has not reached a validation yet.",
+        )
+        return path / "best.ckpt"
+    require(path.exists(), f"There is no run folder or checkpoint at {path}.")
+    return path
+
+
+def _read(file: Path) -> Any:
+    if not zipfile.is_zipfile(file):
+        with file.open("rb") as start:
+            cut_short = b"PK\x03\x04".startswith(start.read(4))
+        raise UserError(f"{file} is truncated: it ends too early. Copy it again." if cut_short else _foreign(file))
+    try:
+        return torch.load(file, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError) as error:
+        raise UserError(f"{_foreign(file)} Or it is damaged.") from error
+
+
+def _foreign(origin: object) -> str:
+    return f"{origin} is not an affectnet checkpoint: another program wrote it."

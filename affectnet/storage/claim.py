@@ -1,0 +1,56 @@
+"""One live writer for a folder. The claim is a lock held by the kernel, so it dies with its process."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from affectnet.errors import UserError
+from affectnet.files import cannot_write, read_json, replacing
+
+_PATIENCE = 5
+"""Seconds to wait for a job that is just ending."""
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    lock_file, owner_file = folder / ".lock", folder / ".owner"
+    me = {
+        "host": socket.gethostname(),
+        "pid": os.getpid(),
+        "job": os.environ.get("SLURM_JOB_ID"),
+        "restart": int(os.environ.get("SLURM_RESTART_COUNT", 0)),
+    }
+    lock = FileLock(lock_file, timeout=_PATIENCE)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        owner = _owner(owner_file)
+        # A network file system can keep the lock of a node that died. Slurm restarts a job only once it is gone.
+        if me["job"] and owner.get("job") == me["job"] and owner["restart"] < me["restart"]:
+            lock_file.unlink(missing_ok=True)
+        lock.acquire()
+    except Timeout:
+        owner = _owner(owner_file)
+        who = f"Slurm job {owner['job']}" if owner.get("job") else f"process {owner.get('pid')}"
+        raise UserError(
+            f"{folder} is in use by {who} on {owner.get('host')}. Wait for it, or choose another --run_dir."
+        ) from None
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+    try:
+        with replacing(owner_file) as file:
+            json.dump(me, file)
+        yield
+    finally:
+        lock.release()
+
+
+def _owner(path: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError):
+        return dict(read_json(path))
+    return {}

@@ -1,0 +1,1 @@
+"""The LightningModule, its optimiser, and what keeps a run safe and visible."""

@@ -1,0 +1,215 @@
+"""The LightningModule of every run."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from affectnet.data.batches import Batch, TrainingBatch
+from affectnet.data.datamodule import MultiTaskDataModule
+from affectnet.data.posts import Indices
+from affectnet.data.task import Part, Probabilities
+from affectnet.evaluation.metrics import Scores, score, selection_score
+from affectnet.models.encoder import TransformerEncoder
+from affectnet.models.network import Network
+from affectnet.models.pretrained import Pretrained
+from affectnet.storage.checkpoint import Checkpoint
+from affectnet.training.config import ModelConfig
+from affectnet.training.optimizer import clip, make_optimizer, rate_factor
+from affectnet.training.ranks import Ranks
+from affectnet.training.transfer import Inheritance, link_heads
+
+
+class AffectNetModule(LightningModule):
+    """A shared encoder with one head for each task of the DataModule that it is trained with.
+
+    Args:
+        config: The encoder and how to optimise it.
+        parent: A checkpoint to fine-tune from.
+    """
+
+    network: Network
+
+    def __init__(self, config: ModelConfig | None = None, parent: Checkpoint | None = None) -> None:
+        super().__init__()
+        self.config, self.parent = config or ModelConfig(), parent
+        self.log_variances = nn.ParameterDict()
+        self.trained_on = parent.trained_on if parent else torch.empty(0, dtype=torch.int64)
+        self.gradient_norm = torch.zeros(())
+        self.results: dict[tuple[str, Part], Probabilities] = {}
+        """The last evaluation's probabilities from all ranks; NaN for examples that it did not reach."""
+        self.head_of: dict[str, str] = {}
+        """In evaluation, the head for each task that is not scored by the head of its own name."""
+        self._outputs: list[tuple[str, Part, Indices, Tensor]] = []
+
+    @cached_property
+    def pretrained(self) -> Pretrained:
+        return self.parent.pretrained if self.parent else Pretrained.find(self.config.encoder)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        return Ranks()
+
+    @property
+    def data(self) -> MultiTaskDataModule:
+        data = getattr(self.trainer, "datamodule", None)
+        assert isinstance(data, MultiTaskDataModule), "give the Trainer one of affectnet's DataModules"
+        return data
+
+    def inheritance(self, data: MultiTaskDataModule) -> Inheritance | None:
+        if self.parent is None:
+            return None
+        same_vectors = self.config.freeze_encoder and self.config.pooling in (None, self.parent.pooling)
+        tasks = {name: task.spec for name, task in data.tasks.items()}
+        return Inheritance.plan(self.parent, tasks, data.config.tasks, same_vectors=same_vectors)
+
+    def build(self, data: MultiTaskDataModule) -> None:
+        """Make the network for these tasks. The Trainer calls this if you have not."""
+        config, parent, inheritance = self.config, self.parent, self.inheritance(data)
+        torch.manual_seed(data.seed)
+        encoder = TransformerEncoder(
+            self.pretrained,
+            config.pooling or (parent.pooling if parent else "cls"),
+            weights=parent.encoder_weights() if parent else None,
+            packed=config.packed,
+            dropout=config.encoder_dropout,
+        )
+        if config.freeze_encoder or config.freeze_layers:
+            encoder.freeze(len(encoder.layers) if config.freeze_encoder else config.freeze_layers)
+        tokens = np.concatenate([task.training_tokens() for task in data.tasks.values()])
+        encoder.train_only(torch.from_numpy(np.unique(tokens)))
+        if config.gradient_checkpointing:
+            encoder.model.gradient_checkpointing_enable({"use_reentrant": False})
+
+        tasks = {name: task.spec for name, task in data.tasks.items()}
+        self.network = Network(
+            encoder, link_heads(tasks, config.links, inheritance.kept if inheritance else {}), config.dropout
+        )
+        if inheritance:
+            inheritance.apply(self.network)
+        if config.loss_weighting == "uncertainty":
+            self.log_variances.update({name: torch.zeros(()) for name in tasks})
+        self.max_length = data.config.max_length
+        seen = [self.trained_on.numpy(), *(task.training_fingerprints() for task in data.tasks.values())]
+        self.trained_on = torch.from_numpy(np.unique(np.concatenate(seen)))
+        self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Become the model in `checkpoint`, for testing."""
+        self.network, self.pretrained = checkpoint.network(), checkpoint.pretrained
+        self.max_length, self.trained_on = checkpoint.max_length, checkpoint.trained_on
+        self.log_variances.update(checkpoint.weights("log_variances."))
+
+    def checkpoint(self, **details: Any) -> Checkpoint:
+        return Checkpoint(
+            pretrained=self.pretrained,
+            pooling=self.network.encoder.pooling,
+            max_length=self.max_length,
+            heads=self.network.specs,
+            state_dict=dict(self.state_dict()),
+            trained_on=self.trained_on,
+            **details,
+        )
+
+    def configure_model(self) -> None:
+        if not hasattr(self, "network") and self._trainer is not None:
+            self.build(self.data)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["affectnet"] = self.checkpoint().to_plain()["affectnet"]
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if not hasattr(self, "network"):
+            self.restore(Checkpoint.from_plain(checkpoint))
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        optimizer = make_optimizer(self, self.network.encoder, self.config)
+        steps = range(int(self.trainer.estimated_stepping_batches)) if self.data.steps is None else self.data.steps
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda done: rate_factor(steps.start + done, steps.stop, self.config.warmup)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Lightning's own clipping refuses fused AdamW under mixed precision."""
+        self.gradient_norm = clip(optimizer, gradient_clip_val, getattr(self.trainer.precision_plugin, "scaler", None))
+
+    def on_train_start(self) -> None:
+        self.train()
+        self._class_weights = {name: weights.to(self.device) for name, weights in self.data.class_weights.items()}
+
+    def training_step(self, batch: TrainingBatch, batch_idx: int) -> dict[str, Tensor]:
+        (torch.cuda if self.device.type == "cuda" else torch.default_generator).manual_seed(batch.seed)
+        logits = self.network(batch.inputs, [batch.task])[batch.task]
+        if self.network.specs[batch.task].task.multi_label:
+            weights = self._class_weights[batch.task]
+            losses = F.binary_cross_entropy_with_logits(logits, batch.gold, pos_weight=weights, reduction="none").sum(1)
+        else:
+            losses = F.cross_entropy(logits, batch.gold, reduction="none")
+        loss = share = (losses * batch.shares).sum()
+        if batch.task in self.log_variances:
+            log_variance = self.log_variances[batch.task]
+            loss = share * (-log_variance).exp() + log_variance / 2 * batch.shares.sum()
+        # Lightning and DDP average over the pieces of a step, whose shares already add up to one.
+        pieces = self.trainer.world_size * self.trainer.accumulate_grad_batches
+        if self.logger:
+            self.log(f"train/{batch.task}/loss", share * pieces, batch_size=len(batch.examples))
+        return {"loss": loss * (self.data.config.tasks[batch.task].weight * pieces), "share": share.detach()}
+
+    def validation_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        head = self.head_of.get(batch.task, batch.task)
+        probabilities = self.network.probabilities(head, self.network(batch.inputs, [head])[head])
+        self._outputs.append((batch.task, batch.part, batch.examples, probabilities))
+
+    def test_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        self.validation_step(batch)
+
+    def on_validation_epoch_end(self) -> None:
+        self.gather_results()
+        self.log_dict(self.validation_summary(), batch_size=1)
+
+    def on_test_epoch_end(self) -> None:
+        self.gather_results()
+        self.log_dict(_headline("test", self.scores("test")), batch_size=1)
+
+    def gather_results(self) -> None:
+        """Put every rank's outputs in their examples' places, so that no score depends on the ranks."""
+        ours = [(task, part, examples, values.cpu().numpy()) for task, part, examples, values in self._outputs]
+        self._outputs, self.results = [], {}
+        for outputs in self.ranks.gather(ours):
+            for task, part, examples, values in outputs:
+                if (task, part) not in self.results:
+                    self.results[task, part] = np.full(self.data.tasks[task].parts[part].gold.shape, np.nan, np.float32)
+                self.results[task, part][examples] = values
+
+    def scores(self, part: Part) -> dict[str, Scores]:
+        scores = {}
+        for name, task in self.data.tasks.items():
+            if (probabilities := self.results.get((name, part))) is not None:
+                reached = ~np.isnan(probabilities[:, 0])
+                scores[name] = score(task.spec, task.parts[part].gold[reached], probabilities[reached])
+        return scores
+
+    def validation_summary(self) -> dict[str, float]:
+        scores = self.scores("selection")
+        weights = {name: task.weight for name, task in self.data.config.tasks.items()}
+        return {"validation/score": selection_score(scores, weights), **_headline("validation", scores)}
+
+
+def _headline(prefix: str, scores: dict[str, Scores]) -> dict[str, float]:
+    return {
+        f"{prefix}/{task}/{key}": own[key]
+        for task, own in scores.items()
+        for key in ("macro_f1", "accuracy")
+        if own["n"]
+    }
