@@ -1,0 +1,5 @@
+"""Slurm submission."""
+
+from pathlib import Path
+
+SCRIPTS = Path(__file__).parent.parent / "slurm"
