@@ -22,6 +22,12 @@ class Signal(Protocol):
         ...
 
 
+def texts_of(threads: Sequence[Thread], column: str | None) -> list[str]:
+    if column is None:
+        return [post.text for thread in threads for post in thread.posts]
+    return [text_of(post, column) for thread in threads for post in thread.posts]
+
+
 def text_of(post: Post, column: str | None) -> str:
     """The post's raw text, or its cell in another column of the user's table."""
     if column is None:
