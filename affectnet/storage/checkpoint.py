@@ -96,6 +96,10 @@ class Checkpoint:
 
 
 def find_checkpoint(path: str | Path) -> Path:
+    if str(path).startswith("wandb://"):
+        from affectnet.storage.artifacts import fetch_artifact
+
+        return fetch_artifact(str(path))
     path = Path(path).expanduser()
     if path.is_dir():
         require(
