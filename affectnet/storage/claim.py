@@ -17,8 +17,12 @@ _PATIENCE = 5
 """Seconds to wait for a job that is just ending."""
 
 
+class InUse(UserError):
+    """A live process holds the claim."""
+
+
 @contextmanager
-def claim(folder: Path) -> Iterator[None]:
+def claim(folder: Path, *, wait: bool = True) -> Iterator[None]:
     lock_file, owner_file = folder / ".lock", folder / ".owner"
     me = {
         "host": socket.gethostname(),
@@ -26,7 +30,7 @@ def claim(folder: Path) -> Iterator[None]:
         "job": os.environ.get("SLURM_JOB_ID"),
         "restart": int(os.environ.get("SLURM_RESTART_COUNT", 0)),
     }
-    lock = FileLock(lock_file, timeout=_PATIENCE)
+    lock = FileLock(lock_file, timeout=_PATIENCE if wait else 0)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         owner = _owner(owner_file)
@@ -37,7 +41,7 @@ def claim(folder: Path) -> Iterator[None]:
     except Timeout:
         owner = _owner(owner_file)
         who = f"Slurm job {owner['job']}" if owner.get("job") else f"process {owner.get('pid')}"
-        raise UserError(
+        raise InUse(
             f"{folder} is in use by {who} on {owner.get('host')}. Wait for it, or choose another --run_dir."
         ) from None
     except OSError as error:

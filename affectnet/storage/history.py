@@ -1,6 +1,7 @@
 """`history.csv`: every logged value by step. It is the record; W&B is a view of it."""
 
 import csv
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,5 +37,13 @@ class History:
         try:
             with self.path.open("a", encoding="utf-8", newline="") as file:
                 csv.DictWriter(file, self._columns, lineterminator="\n").writerow(row)
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+
+    def sync(self) -> None:
+        """Call it before a checkpoint is saved, or a node that dies could take rows that are never logged again."""
+        try:
+            with self.path.open("a") as file:
+                os.fsync(file.fileno())
         except OSError as error:
             raise cannot_write(self.path, error) from error

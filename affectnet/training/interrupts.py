@@ -30,6 +30,7 @@ def received() -> int:
 def listen() -> None:
     for number in _SIGNALS:
         signal.signal(number, _note)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)  # a job starts with SIGUSR1 held back
 
 
 @contextmanager

@@ -25,6 +25,13 @@ from affectnet.training.module import AffectNetModule
 from affectnet.training.optimizer import rate_factor
 from affectnet.training.progress import Progress, Schedule, StepRecord
 
+Pruner = Callable[[float, bool], bool]
+"""Is told each validation score, and whether it is the last. It ends the run there by returning true."""
+
+
+class Diverged(UserError):
+    """The loss or the gradient is no longer a number."""
+
 
 class RunKeeper(Callback):
     """Keeps the run in `folder`, and continues it from there if it has a `last.ckpt`."""
@@ -41,6 +48,8 @@ class RunKeeper(Callback):
         self.schedule, self._saving, self._run_config = schedule, saving, run_config
         self.watchers: Sequence[Callable[[Row], None]] = ()
         """Each is called with every new row of the history."""
+        self.pruner: Pruner | None = None
+        """Every rank has it, but only rank 0 calls it."""
         self.progress = Progress()
         self.signal = 0
         """The signal that the ranks agreed to stop on."""
@@ -105,6 +114,7 @@ class RunKeeper(Callback):
             elif not self.signal and (summary := self._validate(trainer)):
                 progress.note_validation(summary["validation/score"])
                 self._log(summary)
+                self._ask_pruner(summary["validation/score"])
                 validated = True
         if save or validated or self.signal:
             self._save_last(trainer)
@@ -122,7 +132,7 @@ class RunKeeper(Callback):
         for index, (task, examples, seconds, _) in enumerate(unread):
             loss, norm = sum(figures[index][0] for figures in by_rank), by_rank[0][index][1]
             if not math.isfinite(loss) or not (scaled or math.isfinite(norm)):
-                raise UserError(
+                raise Diverged(
                     f"The loss or gradient of task '{task}' became NaN or infinite at step "
                     f"{self.progress.step - len(unread) + index + 1}; nothing after it was saved. "
                     "Lower --model.learning_rate, or try --trainer.precision 32."
@@ -149,6 +159,11 @@ class RunKeeper(Callback):
         for watcher in self.watchers:
             watcher(row)
 
+    def _ask_pruner(self, score: float) -> None:
+        if self.pruner:
+            ranks, is_last = self._module.ranks, self.schedule.is_over(self.progress)
+            self.progress.pruned = ranks.gather(ranks.is_leader and self.pruner(score, is_last))[0]
+
     def _save_last(self, trainer: Trainer) -> None:
         progress = self.progress
         if self._saved == (progress.step, progress.logged_step):
@@ -161,6 +176,7 @@ class RunKeeper(Callback):
                 "optimizer": trainer.optimizers[0].state_dict()["state"],
                 "precision": trainer.precision_plugin.state_dict(),
             }
+            self._history.sync()
             self._checkpoint(resume=resume).save(self._folder.last)
 
         self._module.ranks.on_leader(save)

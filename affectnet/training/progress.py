@@ -26,6 +26,7 @@ class Progress:
     best_step: int = 0
     best_score: float = -math.inf
     validations_since_best: int = 0
+    pruned: bool = False
     window: list[StepRecord] = field(default_factory=list)
     """The steps since `logged_step`."""
 
@@ -68,4 +69,5 @@ class Schedule:
         return step % self.log_every == 0 or self.validates(step)
 
     def is_over(self, progress: Progress) -> bool:
-        return progress.step >= self.total or progress.validations_since_best >= (self.patience or math.inf)
+        stalled = progress.validations_since_best >= (self.patience or math.inf)
+        return progress.step >= self.total or stalled or progress.pruned
