@@ -9,17 +9,17 @@ import warnings
 from collections.abc import Sequence
 
 from affectnet import __version__
-from affectnet.cli import data, fit, predict, test
+from affectnet.cli import data, fit, predict, submit, sweep, sync, test
 from affectnet.cli.options import Parser
 from affectnet.errors import UserError
 from affectnet.training import interrupts
 from affectnet.training.slurm import is_first_rank
 
-_COMMANDS = (fit, test, predict, data)
+_COMMANDS = (fit, submit, test, predict, data, sync, sweep)
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["fit"]:
+    if sys.argv[1:2] in (["fit"], ["sweep"]):
         interrupts.listen()  # Slurm's warning may come while torch is still loading
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -17,7 +17,7 @@ from affectnet.storage.claim import claim
 from affectnet.storage.history import Row
 from affectnet.training import interrupts
 from affectnet.training.display import Display
-from affectnet.training.keeper import RunKeeper
+from affectnet.training.keeper import Pruner, RunKeeper
 from affectnet.training.launch import make_trainer
 from affectnet.training.progress import Schedule
 from affectnet.training.tracking import Tracker
@@ -25,8 +25,12 @@ from affectnet.training.tracking import Tracker
 _log = logging.getLogger(__name__)
 
 
-def fit(config: RunConfig) -> Metrics | None:
+def fit(config: RunConfig, *, test: bool = True, pruner: Pruner | None = None) -> Metrics | None:
     """Returns the content of `metrics.json` on rank 0, and None on the others.
+
+    Args:
+        test: False scores the validation rows only.
+        pruner: May end the training at any validation.
 
     Raises:
         Interrupted: on SIGUSR1, SIGTERM or Ctrl-C, once the run is saved.
@@ -46,23 +50,26 @@ def fit(config: RunConfig) -> Metrics | None:
         run.data.stop = interrupts.received
         schedule = Schedule.of(config.trainer, run.data.plan.steps_per_epoch)
         keeper = RunKeeper(run.module, folder, schedule, config.checkpoint, asdict(run.config))
+        keeper.pruner = pruner
         if not leads:
-            _train_and_test(trainer, run, keeper, [])
+            _train_and_test(trainer, run, keeper, [], test)
             return None
 
         record_run(folder, run.config, run.contents)
         keeper.open_history(list(run.data.tasks))
         tracker = stack.enter_context(Tracker(folder, config.wandb))
         with Display(keeper.progress.step, schedule.total, bar=config.trainer.enable_progress_bar) as display:
-            _train_and_test(trainer, run, keeper, [display.show, tracker.log])
+            _train_and_test(trainer, run, keeper, [display.show, tracker.log], test)
         metrics = summarise(run.module, run.data, run.module.parent)
         write_predictions(folder, run.module, run.data)
         write_json(folder.metrics, metrics)
-        tracker.log_results()
+        tracker.log_results(_validation_texts(run) if config.wandb.log_errors > 0 else None)
         return metrics
 
 
-def _train_and_test(trainer: Trainer, run: Setup, keeper: RunKeeper, watchers: Sequence[Callable[[Row], None]]) -> None:
+def _train_and_test(
+    trainer: Trainer, run: Setup, keeper: RunKeeper, watchers: Sequence[Callable[[Row], None]], test: bool
+) -> None:
     step, total = keeper.progress.step, keeper.schedule.total
     _log.info(
         f"{f'Resuming at step {step} of' if step else 'Training for'} {total} steps in {run.folder.path}: "
@@ -74,8 +81,12 @@ def _train_and_test(trainer: Trainer, run: Setup, keeper: RunKeeper, watchers: S
     if keeper.signal:
         raise interrupts.Interrupted(keeper.signal)
 
-    _log.info(f"Testing the best checkpoint, from step {keeper.progress.best_step}.")
+    _log.info(f"{'Testing' if test else 'Validating'} the best checkpoint, from step {keeper.progress.best_step}.")
     trainer.strategy.optimizers = []
     run.module.zero_grad()
     run.module.load_state_dict(Checkpoint.load(run.folder.best).state_dict)
-    evaluate(trainer, run.module, run.data, ("validation", "test"))
+    evaluate(trainer, run.module, run.data, ("validation", "test") if test else ("validation",))
+
+
+def _validation_texts(run: Setup) -> dict[str, list[str]]:
+    return {name: task.strings("text", task.parts["validation"].rows) for name, task in run.data.tasks.items()}

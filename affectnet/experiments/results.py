@@ -44,7 +44,7 @@ def summarise(module: AffectNetModule, data: MultiTaskDataModule, earlier: Check
                 scores["seen_in_training"] = int(seen.sum())
                 if seen.any():
                     scores["unseen"] = score(task.spec, gold[~seen], probabilities[~seen])
-        metrics[name]["baselines"] = score_baselines(task, "test" if len(task.parts["test"]) else "validation")
+        metrics[name]["baselines"] = score_baselines(task, "test" if "test" in metrics[name] else "validation")
     return metrics
 
 

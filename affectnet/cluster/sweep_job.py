@@ -1,0 +1,64 @@
+"""A sweep as a Slurm array, whose tasks are its workers."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from affectnet.cluster.preflight import check_space, download_weights, on_hardware
+from affectnet.cluster.resources import Resources
+from affectnet.cluster.script import render, sbatch
+from affectnet.errors import require
+from affectnet.experiments.config import RunConfig
+from affectnet.experiments.sweep import ONE_DEVICE, Sweep
+from affectnet.files import digest, replacing
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SweepJob:
+    script: str
+    folder: Path
+    snapshots: dict[Path, str]
+    """The config and the space. They are named by their content, so a later submission cannot alter them."""
+
+    @classmethod
+    def prepare(
+        cls,
+        config: RunConfig,
+        ranges: Mapping[str, Any],
+        resources: Resources,
+        *,
+        workers: int,
+        trials: int,
+        prune: bool,
+    ) -> "SweepJob":
+        """Check and download all that any trial may need, writing nothing to the sweep's folder."""
+        require(0 < workers <= trials, "--workers must be between 1 and --trials.")
+        require(resources.nodes == resources.ranks_per_node == 1, ONE_DEVICE)
+        config = replace(config, trainer=on_hardware(config.trainer, resources))
+        sweep = Sweep(config, ranges)
+        check_space(sweep.base, [sweep.trial_folder(number) for number in range(workers)])
+        for setup in (sweep.base, *sweep.variants()):
+            download_weights(setup)
+
+        folder, snapshots = sweep.path / "slurm", {}
+        command = ["sweep", f"--trials={trials}", *([] if prune else ["--no_pruning"])]
+        for name, text in (("config", config.to_yaml()), ("space", yaml.safe_dump(dict(ranges)))):
+            path = folder / f"{name}-{digest([text])[:12]}.yaml"
+            snapshots[path] = text
+            command.append(f"--{name}={path}")
+        return cls(render(command, resources, sweep.path.name, folder, workers), folder, snapshots)
+
+    def queue(self) -> str:
+        """Returns the job's id."""
+        for path, text in self.snapshots.items():
+            with replacing(path) as file:
+                file.write(text)
+        job = sbatch(self.script, self.folder)
+        _log.info(f"Queued job {job}. Its script, config and logs are in {self.folder}.")
+        return job
