@@ -44,8 +44,8 @@ def _similar(texts: list[list[int]], similarity: float) -> Iterator[tuple[int, i
     for band in range(_BANDS):
         key = np.zeros(len(texts), np.uint64)
         for row in range(band * _ROWS, (band + 1) * _ROWS):
-            hashes = _mix(codes.astype(np.uint64) + np.uint64(row << 32))
-            key = _mix(key + np.minimum.reduceat(hashes[columns], offsets[:-1]))
+            hashes = mix(codes.astype(np.uint64) + np.uint64(row << 32))
+            key = mix(key + np.minimum.reduceat(hashes[columns], offsets[:-1]))
         order = np.argsort(key, kind="stable")
         neighbours = np.flatnonzero(key[order[1:]] == key[order[:-1]])
         left, right = order[neighbours], order[neighbours + 1]
@@ -54,8 +54,8 @@ def _similar(texts: list[list[int]], similarity: float) -> Iterator[tuple[int, i
         yield from zip(left[close].tolist(), right[close].tolist(), strict=True)
 
 
-def _mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Scramble 64-bit integers, the same way in every version of numpy."""
+def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Scramble 64-bit integers, the same way in every version of numpy. Checkpoints depend on it."""
     for _ in range(2):
         values = (values ^ (values >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     return values ^ (values >> np.uint64(29))

@@ -1,6 +1,5 @@
 """Finds rows that repeat held-out rows, within a corpus or across the corpora of a run."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -41,16 +40,7 @@ def find_leaks(corpora: dict[str, Corpus], words: Callable[[str], Words]) -> dic
     return leaks
 
 
-def fingerprints(post: Post, words: Words) -> tuple[int, int]:
-    """One-way hashes of a post's content words and of its tweet id, or 0 where it has too few or none."""
-
-    def code(text: str) -> int:
-        return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
-
-    return code(" ".join(words)) if len(words) >= MIN_WORDS else 0, code(post.id) if _is_tweet(post) else 0
-
-
-def _is_tweet(post: Post) -> bool:
+def is_tweet(post: Post) -> bool:
     return 15 <= len(post.id) <= 19 and post.id.isdigit()
 
 
@@ -64,7 +54,7 @@ class _Row:
     @property
     def identity(self) -> object:
         """Files often number their rows from one, so any id but a tweet's must come with the same text."""
-        return self.post.id if _is_tweet(self.post) else (self.corpus, self.post.id, self.post.text)
+        return self.post.id if is_tweet(self.post) else (self.corpus, self.post.id, self.post.text)
 
     @property
     def casualty(self) -> int:

@@ -13,12 +13,14 @@ from affectnet.corpora.catalog import read_corpus
 from affectnet.corpora.records import Corpus, Thread
 from affectnet.data.config import DataConfig
 from affectnet.data.coverage import check_coverage
+from affectnet.data.fingerprints import code
 from affectnet.data.labelling import Labelling
-from affectnet.data.leaks import Leaks, find_leaks, fingerprints
+from affectnet.data.leaks import Leaks, find_leaks, is_tweet
 from affectnet.data.posts import link_rows, tokenize
 from affectnet.data.splitting import split_corpus
 from affectnet.data.task import PARTS, Examples, Part, TaskSpec
 from affectnet.data.words import Words, content_words
+from affectnet.errors import UserError
 from affectnet.files import digest
 
 
@@ -51,6 +53,8 @@ class Preparation:
     def build(self, task: str, tokenizer: Tokenizer) -> BuiltTask:
         threads, parts, left_out = self.select(task)
         spec = self.labellings[task].spec
+        if self.config.tasks[task].labels is None:
+            self._check_labels_are_taught(task)
         posts = [post for thread in threads for post in thread.posts]
         owners = [thread for thread in threads for _ in thread.posts]
         texts = [spec.clean(post.text) for post in posts]
@@ -58,7 +62,6 @@ class Preparation:
             check_coverage(task, [post.text for post in posts], texts, tokenizer)
         tokens, offsets, truncated = tokenize(texts, tokenizer, self.config.max_length)
         parent, thread = link_rows(threads)
-        hashes = np.array([fingerprints(post, self._words(post.text)) for post in posts], np.int64).reshape(-1, 2)
         table = pa.table(
             {
                 "id": pa.array([post.id for post in posts], pa.large_string()),
@@ -69,8 +72,8 @@ class Preparation:
                 "parent": parent,
                 "thread": thread,
                 "trains": np.array([owner.split == "train" for owner in owners], bool),
-                "text_hash": hashes[:, 0],
-                "id_hash": hashes[:, 1],
+                "words": pa.array((list(map(code, self._words(p.text))) for p in posts), pa.large_list(pa.uint64())),
+                "tweet": np.array([code(post.id) if is_tweet(post) else 0 for post in posts], np.uint64),
             }
         )
         return BuiltTask(spec, table, parts, left_out, truncated)
@@ -101,6 +104,21 @@ class Preparation:
             threads.append(thread)
             start += len(thread.posts)
         return threads, {part: _examples(found[part], len(spec.labels)) for part in PARTS}, left_out
+
+    def _check_labels_are_taught(self, task: str) -> None:
+        """A label that occurs in held-out rows alone is most likely a slip, and would cost a class's F1."""
+        labelling, taught, first = self.labellings[task], set(), {}
+        for thread in self.corpora[self.config.corpus_of(task)].threads:
+            for place, labels in labelling.examples(thread):
+                if thread.split == "train":
+                    taught.update(labels)
+                else:
+                    first.update(dict.fromkeys(labels, thread.posts[place].id))
+        for label in first.keys() - taught if taught else ():
+            raise UserError(
+                f"Task '{task}': held-out row {first[label]} has the unknown label '{labelling.spec.labels[label]}', "
+                f"which no training row has. Correct it, use --label_map, or list it in data.tasks.{task}.labels."
+            )
 
 
 def _without_leaks(thread: Thread, leaks: Leaks) -> Thread | None:

@@ -91,9 +91,8 @@ def _stratified(groups: Sequence[Group], shares: dict[Split, float], target: str
     held: dict[Split, Counter[tuple[str, ...]]] = {side: Counter() for side in shares}
     sides: list[Split] = []
     for group in groups:
-        labels = Counter(
-            item.labels[target] for thread in group for item in (thread, *thread.posts) if target in item.labels
-        ) or Counter([()])
+        items = (own for thread in group for own in (thread.labels, *(post.labels for post in thread.posts)))
+        labels = Counter(own[target] for own in items if target in own) or Counter([()])
         fullness = {
             side: sum(count * (held[side][label] + count / 2) for label, count in labels.items()) / share
             for side, share in shares.items()

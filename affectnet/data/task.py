@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from affectnet.corpora.cleaning import Cleaning, clean
 from affectnet.corpora.records import SPLITS, HeadKind, Split
+from affectnet.data.fingerprints import Fingerprints
 from affectnet.data.posts import Indices, Posts
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ class TaskSpec:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "TaskSpec":
-        return cls(**plain | {"labels": tuple(plain["labels"]), "blocklist": tuple(plain["blocklist"])})
+        fields: dict[str, Any] = {key: tuple(own) if isinstance(own, list) else own for key, own in plain.items()}
+        return cls(**fields)
 
     def clean(self, text: str) -> str:
         return clean(text, self.cleaning, self.blocklist)
@@ -99,14 +101,16 @@ class TaskData:
         posts = self.posts
         return np.flatnonzero(np.bincount(posts.tokens[np.repeat(self.array("trains"), np.diff(posts.offsets))]))
 
+    def fingerprints(self) -> Fingerprints:
+        words = self.table.data.column("words").chunk(0)
+        return Fingerprints(words.values.to_numpy(), words.offsets.to_numpy(), self.array("tweet"))
+
     def training_fingerprints(self) -> Indices:
-        trains = self.array("trains")
-        hashes = np.union1d(self.array("text_hash")[trains], self.array("id_hash")[trains])
-        return hashes[hashes != 0]
+        return self.fingerprints().of(self.array("trains"))
 
     def seen(self, part: Part, fingerprints: Indices) -> Flags:
         """Which examples a model with these training fingerprints has met."""
-        met = np.isin(self.array("text_hash"), fingerprints) | np.isin(self.array("id_hash"), fingerprints)
+        met = self.fingerprints().found_in(fingerprints)
         posts, rows = self.posts, self.parts[part].rows
         if self.spec.head == "credibility":
             met &= posts.parent == np.arange(len(met))

@@ -23,7 +23,7 @@ class Layout:
         """(1, heads, tokens, size) to (rows, heads, width, size)."""
         tokens = states[0].transpose(0, 1)
         grid = tokens.new_zeros(self.pack.grid.numel(), *tokens.shape[1:]).index_copy_(0, self.pack.slots, tokens)
-        return grid.unflatten(0, self.pack.grid.shape).transpose(1, 2)
+        return grid.view(*self.pack.grid.shape, *tokens.shape[1:]).transpose(1, 2)
 
     def to_tokens(self, states: Tensor) -> Tensor:
         """(rows, heads, width, size) to (1, tokens, heads, size)."""

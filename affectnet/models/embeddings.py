@@ -40,7 +40,7 @@ class TrainedRows(nn.Module):
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         destination[prefix + "weight"] = self.weight
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *_: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *_: Any) -> None:
         with torch.no_grad():
             self.table.copy_(state_dict[prefix + "weight"])
             self.rows.copy_(self.table[self.tokens])

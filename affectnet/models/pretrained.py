@@ -77,7 +77,8 @@ class Pretrained:
         if weights is None:
             model = _fetch(self.name, lambda **more: AutoModel.from_pretrained(self.name, **options, **more))
         else:
-            model = MODEL_MAPPING[type(config)].from_pretrained(None, state_dict=weights, **options)
+            architecture: Any = MODEL_MAPPING[type(config)]
+            model = architecture.from_pretrained(None, state_dict=weights, **options)
         return model
 
 

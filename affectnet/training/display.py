@@ -45,9 +45,8 @@ class Display:
         elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = now
             left = (now - self._started) / max(1, step - self._first_step) * (self._total - step)
-            _log.info(
-                f"step {step}/{self._total}, {speed}, {timedelta(seconds=round(left))} left; loss: {_by_task(row, 'loss')}"
-            )
+            losses = _by_task(row, "loss")
+            _log.info(f"step {step}/{self._total}, {speed}, {timedelta(seconds=round(left))} left; loss: {losses}")
         if "validation/score" in row:
             _log.info(
                 f"step {step}: validation score {row['validation/score']:.3f}; macro-F1: {_by_task(row, 'macro_f1')}"

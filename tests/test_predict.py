@@ -1,0 +1,115 @@
+import csv
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from affectnet import Post, Predictor
+from affectnet.corpora.catalog import SAMPLE
+from tests.support import claims, read_jsonl, write_csv
+
+
+@pytest.fixture(scope="module")
+def predictor(trained):
+    return Predictor.load(trained, precision="32")
+
+
+@pytest.fixture
+def predict(cli, trained, tmp_path):
+    def call(rows, *more):
+        output = tmp_path / "scored.jsonl"
+        cli("predict", trained, write_csv(tmp_path / "in.csv", rows), "--output", output, "--precision", 32, *more)
+        return read_jsonl(output)
+
+    return call
+
+
+def sample_rows():
+    with SAMPLE.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def close(ours, theirs):
+    return ours["probabilities"] == pytest.approx(theirs["probabilities"], abs=2e-5)
+
+
+def test_rows_come_back_in_order_with_their_own_columns_and_every_head(predict, predictor):
+    rows = [row | {"predictions": "mine"} for row in claims(2500)]
+    rows[1]["text"], rows[2]["text"], rows[3]["text"] = "", "NA", "word " * 200_000
+
+    scored = predict(rows)
+
+    assert [{key: row[key] for key in rows[0]} for row in scored] == rows
+    for index in (0, 1, 2, 3, 2499):
+        (alone,) = predictor.predict([rows[index]["text"]])
+        assert list(alone) == ["emotion", "stance", "credibility"]
+        assert all(close(scored[index]["predictions_"][task], alone[task]) for task in alone)
+
+
+def test_shuffled_threads_get_the_predictions_of_fit_with_or_without_labels(predict, trained):
+    rows = sample_rows()
+    random.Random(0).shuffle(rows)
+    scored = predict(rows)
+
+    assert [row["id"] for row in scored] == [row["id"] for row in rows]
+    for task, key in {"emotion": "id", "stance": "id", "credibility": "thread"}.items():
+        by_id = {row[key]: row["predictions"][task] for row in scored}
+        assert all(close(by_id[row["id"]], row) for row in read_jsonl(trained / "predictions" / f"{task}.test.jsonl"))
+    unlabelled = predict([{key: row[key] for key in ("thread", "id", "parent", "text")} for row in rows])
+    assert [row["predictions"] for row in unlabelled] == [row["predictions"] for row in scored]
+
+
+def test_context_changes_stance_and_credibility_but_not_emotion(predictor):
+    def judge(parent):
+        posts = [Post("a", "the bridge is closed"), Post("b", parent, "a"), Post("c", "that is not true", "b")]
+        return predictor.predict_threads([posts])[0][2]
+
+    one, other = judge("the council said so"), judge("no it is open, fake story")
+
+    assert not close(one["stance"], other["stance"])
+    assert not close(one["credibility"], other["credibility"])
+    assert close(one["emotion"], other["emotion"])
+
+
+def test_links_do_not_reach_the_model(predictor):
+    one, other = predictor.predict(["look http://real.example/news", "look https://fake.example/hoax?id=1"])
+
+    assert close(one["credibility"], other["credibility"])
+
+
+def test_a_checkpoint_alone_predicts_the_same_with_no_hub_cache_and_no_lightning(trained, predictor, tmp_path, encoder):
+    checkpoint = shutil.copy(trained / "best.ckpt", tmp_path)
+    script = (
+        "import socket, sys; socket.socket.connect = None; from affectnet import Predictor;"
+        f"sys.addaudithook(lambda event, args: event == 'open' and {str(encoder)!r} in str(args[0]) and sys.exit(1));"
+        f"print(Predictor.load({checkpoint!r}, precision='32').predict(['crowds flee']));"
+        "assert not {'pytorch_lightning', 'wandb'} & set(sys.modules)"
+    )
+    empty = {"HF_HOME": str(tmp_path / "hub"), "AFFECTNET_HOME": str(tmp_path / "home"), "HF_HUB_OFFLINE": "1"}
+
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | empty, text=True)
+
+    assert printed.strip() == str(predictor.predict(["crowds flee"]))
+
+
+def test_csv_output_keeps_formulas_as_text(cli, trained, tmp_path):
+    rows = [{"text": "=HYPERLINK(1)", "n": "-3"}, {"text": "@you see", "n": "+x"}]
+    cli("predict", trained, write_csv(tmp_path / "in.csv", rows), "-o", tmp_path / "out.csv", "--task", "credibility")
+
+    header, *written = csv.reader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert header == ["text", "n", "credibility.prediction", "credibility.credible", "credibility.false"]
+    assert [row[:2] for row in written] == [["'=HYPERLINK(1)", "-3"], ["'@you see", "'+x"]]
+
+
+def test_no_file_is_lost_and_no_partial_output_is_left(cli, trained, tmp_path):
+    table, other = write_csv(tmp_path / "in.csv", claims(3000)), write_csv(tmp_path / "other.csv", claims(3))
+    assert "is the input file" in cli("predict", trained, table, "-o", table, fails=True).err
+    assert "--overwrite" in cli("predict", trained, table, "-o", other, fails=True).err
+
+    with table.open("a") as file:
+        file.write("too,many,cells,here\n")
+    assert "3002" in cli("predict", trained, table, "-o", tmp_path / "out.jsonl", fails=True).err.replace(",", "")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "other.csv"]
