@@ -5,7 +5,6 @@ its scores include that word's. What is left for each lexicon is one product: te
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
@@ -20,7 +19,7 @@ Entries = dict[str, dict[str, float]]
 Ids = NDArray[np.int32]
 
 _UNKNOWN, _END = 0, 1
-_BATCH = 1024  # texts whose words stay in the processor's cache
+_BATCH = 16384  # texts that are split at once
 
 
 class Matcher:
@@ -29,8 +28,11 @@ class Matcher:
         words = sorted({word for entry in entries for word in entry.split()})
         self._terms = {word: id for id, word in enumerate(words, _END + 1)}
         self._words = {word.encode(): id for word, id in self._terms.items()} | {END: _END}
-        self._stems = {word[:-1]: id for word, id in self._words.items() if word.endswith(b"*")}
-        self._stem_id = lru_cache(maxsize=2**18)(self._longest_stem)
+        stems = sorted((word[:-1] for word in self._words if word.endswith(b"*")), key=len, reverse=True)
+        self._shortest = len(stems[-1]) if stems else 0
+        self._stems: dict[bytes, list[bytes]] = {}  # by their first letters, longest first
+        for stem in stems:
+            self._stems.setdefault(stem[: self._shortest], []).append(stem)
         self.size = len(words) + _END + 1
 
         # Phrases form a tree: (the id of all but the last word, the last word's id) gives the phrase's id.
@@ -82,16 +84,19 @@ class Matcher:
         return id
 
     def _ids(self, texts: Sequence[str]) -> Ids:
-        words = word_stream(texts)
-        ids = np.fromiter(map(self._words.get, words, repeat(_UNKNOWN)), np.int32, len(words))
+        distinct, indices = word_stream(texts)
+        known = np.fromiter(map(self._words.get, distinct, repeat(_UNKNOWN)), np.int32, len(distinct))
         if self._stems:
-            unknown = np.flatnonzero(ids == _UNKNOWN)
-            ids[unknown] = list(map(self._stem_id, map(words.__getitem__, unknown.tolist())))
+            unknown = np.flatnonzero(known == _UNKNOWN).tolist()
+            known[unknown] = [self._stem_id(distinct[index]) for index in unknown]
+        ids = known.take(indices)
         return self._with_phrases(ids) if self._tree else ids
 
-    def _longest_stem(self, word: bytes) -> int:
-        starts = (word[:length] for length in range(min(len(word), 100), 0, -1))
-        return next((self._stems[start] for start in starts if start in self._stems), _UNKNOWN)
+    def _stem_id(self, word: bytes) -> int:
+        for stem in self._stems.get(word[: self._shortest], ()):
+            if word.startswith(stem):
+                return self._words[stem + b"*"]
+        return _UNKNOWN
 
     def _with_phrases(self, words: Ids) -> Ids:
         """Walk down the tree from all words at once. No phrase holds `END`, so none runs into the next text."""

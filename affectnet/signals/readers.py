@@ -59,7 +59,8 @@ def read_vad(path: Path) -> Iterator[Rating]:
 
 def read_emosenticnet(path: Path) -> Iterator[Rating]:
     header, *rows = _rows(path) or [[]]
-    return _flags(["sadness" if name.lower() == "sad" else name for name in header[1:]], rows)
+    columns = ["sadness" if name.lower() == "sad" else name for name in header[1:]]
+    return ((word, column, 1.0) for word, column, _ in _flags(columns, rows))  # A few flags are written 2 or 10.
 
 
 def read_dal(path: Path) -> Iterator[Rating]:
@@ -170,9 +171,8 @@ def _rows(path: Path, separator: str | None = None) -> list[list[str]]:
     else:
         lines = [line for line in _lines(path) if line.strip()]
         separator = separator or next((sign for sign in "\t,;" if sign in "".join(lines[:1])), " ")
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         try:
-            rows = list(csv.reader(lines, delimiter=separator, quoting=quoting))
+            rows = list(csv.reader(lines, delimiter=separator, quotechar=None if separator == "\t" else '"'))
         except csv.Error as error:
             raise UserError(f"{path} is not a table of words ({error}). Use the file as it was published.") from error
     return [[cell.strip() for cell in row] for row in rows]

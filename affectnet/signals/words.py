@@ -7,8 +7,13 @@ starts with a literal, which the regex engine finds many times faster than a cho
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from affectnet.corpora.cleaning import normalise_arabic
 
@@ -28,9 +33,14 @@ _QUOTE = re.compile(rb"'(?:(?![^ '])|(?<![^ ']'))")  # an apostrophe that is not
 _SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else 32 for byte in range(256))
 
 
-def word_stream(texts: Iterable[str]) -> list[bytes]:
-    """The words of all texts in UTF-8, with `END` after each text."""
-    return _spaced(texts).split()
+def word_stream(texts: Sequence[str]) -> tuple[list[bytes], NDArray[np.int32]]:
+    """The distinct words in UTF-8, and all words of one or more texts as indices into them, `END` after each text.
+
+    Arrow splits and hashes without making a Python object for each word. It looks only at the ASCII bytes.
+    """
+    batch = pa.array([_spaced(texts).strip()], pa.large_binary()).view(pa.large_string())
+    words = pc.ascii_split_whitespace(batch).flatten().view(pa.large_binary()).dictionary_encode()
+    return words.dictionary.to_numpy(zero_copy_only=False).tolist(), words.indices.to_numpy()
 
 
 def split_words(texts: Iterable[str]) -> list[list[str]]:
