@@ -35,10 +35,11 @@ def home(tmp_path_factory):
 def data_root(tmp_path_factory):
     """Made-up corpora in every real layout."""
     root = tmp_path_factory.mktemp("data")
-    for name, entry in FORMATS.items():
+    folders = {part: part for entry in FORMATS.values() for part in entry.parts}
+    for name, folder in (folders | {name: entry.folder for name, entry in FORMATS.items()}).items():
         if write := getattr(tables, f"write_{name}", None) or getattr(conversations, f"write_{name}", None):
-            (root / entry.folder).mkdir()
-            write(root / entry.folder)
+            (root / folder).mkdir()
+            write(root / folder)
     return root
 
 

@@ -5,11 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from affectnet.corpora.arabic import read_arcov19, read_austr, read_emotional_tone
+from affectnet.corpora.balanced_emotions import PARTS as EMOTION_PARTS
+from affectnet.corpora.balanced_emotions import read_balanced_emotions
 from affectnet.corpora.events import read_events
 from affectnet.corpora.fakenewsnet import read_fakenewsnet
 from affectnet.corpora.goemotions import read_goemotions
+from affectnet.corpora.isear import read_isear
+from affectnet.corpora.news import (
+    FALSE_INFORMATION_PARTS,
+    read_clickbait,
+    read_false_information,
+    read_isot,
+    read_unreliable_news,
+)
 from affectnet.corpora.pheme import read_pheme
 from affectnet.corpora.politifact import read_liar, read_popat
+from affectnet.corpora.reactions import read_facebook_reactions
 from affectnet.corpora.records import Corpus
 from affectnet.corpora.rumoureval import read_rumoureval2017, read_rumoureval2019
 from affectnet.corpora.source import Source
@@ -27,6 +38,8 @@ class Format:
     """Its usual place under the data root."""
     marker: str | None = None
     """A file or folder name that gives the format away."""
+    parts: tuple[str, ...] = ()
+    """For a corpus built from others, their folders. Its own path is the folder above them: the data root."""
 
 
 FORMATS = {
@@ -40,6 +53,13 @@ FORMATS = {
     "arcov19": Format(read_arcov19, "arabic_arcov19_rumors", "ArCOV19*"),
     "austr": Format(read_austr, "arabic_austr", "AuSTR*"),
     "emotional_tone": Format(read_emotional_tone, "arabic_emotional_tone", "Emotional-Tone*"),
+    "isot": Format(read_isot, "isot", "Fake.csv"),
+    "clickbait": Format(read_clickbait, "clickbait", "clickbait_data*"),
+    "unreliable_news": Format(read_unreliable_news, "unreliable_news", "fulltrain.csv"),
+    "false_information": Format(read_false_information, parts=FALSE_INFORMATION_PARTS),
+    "isear": Format(read_isear, "isear", "isear.csv"),
+    "balanced_emotions": Format(read_balanced_emotions, parts=tuple(EMOTION_PARTS)),
+    "facebook_reactions": Format(read_facebook_reactions, "facebook_reactions", "*_facebook_statuses.csv"),
     "events": Format(read_events, "arabic_events"),
     "sample": Format(read_table, str(SAMPLE)),
     "table": Format(read_table),
@@ -59,18 +79,37 @@ def is_on_hub(source: Source) -> bool:
 
 def locate(name: str, source: Source, root: str) -> Path:
     """The folder or file of the corpus called `name`."""
-    folder = format_of(name, source).folder
+    entry = format_of(name, source)
     if source.path:
         path, cure = Path(source.path).expanduser(), "Check the path."
-    elif folder:
-        path = Path(root).expanduser() / folder
+    elif entry.folder or entry.parts:
+        path = Path(root).expanduser() / (entry.folder or "")
         cure = f"Put it there, or set --data_root or --data.corpora.{name}.path."
     else:
-        known = ", ".join(key for key, value in FORMATS.items() if value.folder)
+        known = ", ".join(key for key, value in FORMATS.items() if value.folder or value.parts)
         raise UserError(f"Unknown corpus '{name}'. Set data.corpora.{name}.path, or choose one of {known}.")
     if not path.exists():
         raise UserError(f"Corpus '{name}' is not at {path}. {cure}")
+    if missing := [part for part in entry.parts if not (path / part).is_dir()]:
+        raise UserError(
+            f"Corpus '{name}' is built from the folders {', '.join(entry.parts)}, and {path} lacks "
+            f"{', '.join(missing)}. Unpack them there, or set --data_root or --data.corpora.{name}.path."
+        )
     return path
+
+
+def files_of(name: str, source: Source, root: str) -> list[Path]:
+    """Every file or folder on disk that the corpus is read from. All of them exist."""
+    paths = []
+    if not is_on_hub(source):
+        path = locate(name, source, root)
+        paths = [path / part for part in format_of(name, source).parts] or [path]
+    for option, held_out in {"validation_path": source.validation_path, "test_path": source.test_path}.items():
+        if held_out:
+            paths.append(Path(held_out).expanduser())
+            if not paths[-1].exists():
+                raise UserError(f"There is no file {paths[-1]}. Check data.corpora.{name}.{option}.")
+    return paths
 
 
 def read_corpus(name: str, source: Source, root: str = ".") -> Corpus:

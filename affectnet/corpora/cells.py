@@ -13,6 +13,7 @@ MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "None", "null", "NULL
 """How R, pandas and databases write a missing parent, time or count. In a text or label they are words."""
 
 _TEXT_FIELDS = frozenset({"id_str", "name", "screen_name", "description", "location", "url", "created_at"})
+_FLAGS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 _WHOLE = re.compile(r"-?\d+(\.0)?")
 
@@ -69,6 +70,10 @@ def parse_fact(name: str, value: Any) -> Any:
         return text or None
     if text in MISSING:
         return None
+    if name == "has_media":
+        if text.lower() not in _FLAGS:
+            raise ValueError("is neither true nor false. Write it as true or false, or as 1 or 0")
+        return _FLAGS[text.lower()]
     if _WHOLE.fullmatch(text):
         return int(text.removesuffix(".0"))
     if name.endswith("_count"):

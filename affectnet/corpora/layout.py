@@ -15,7 +15,7 @@ from affectnet.errors import UserError
 
 T = TypeVar("T")
 
-_COUNTS = ("retweet_count", "favorite_count", "reply_count")
+_POST_FACTS = ("retweet_count", "favorite_count", "reply_count", "has_media")
 _USER_COLUMN = re.compile(r"user[._ ](.+)")
 _parse_link = partial(parse_id, exact=True)
 
@@ -35,6 +35,8 @@ class Layout:
     emotion: str | None
     split: str | None
     group: str | None
+    extra: dict[str, str]
+    """By the names that the user gave them."""
 
     @classmethod
     def of(cls, table: Table, columns: Columns) -> Self:
@@ -64,6 +66,7 @@ class Layout:
             emotion=table.find(columns.emotion or "emotion"),
             split=table.find(columns.split or "split"),
             group=table.find(columns.group) if columns.group else None,
+            extra={name: table.require(name) for name in columns.extra},
         )
 
     @cached_property
@@ -74,8 +77,9 @@ class Layout:
         """The row's post, without labels."""
         id = self._parse(row, self.id, _parse_link if self.threaded else parse_id) if self.id else ""
         post = Post(id or f"{self._stem}-{row.number}", cell_text(row.cells[self.text]))
-        if self.parent:
-            post.parent = self._link(row, self.parent)
+        # Some Twitter exports make a source its own parent.
+        if self.parent and (parent := self._link(row, self.parent)) != id:
+            post.parent = parent
         if self.time:
             post.time = self._parse(row, self.time, parse_time)
         if isinstance(user := row.cells.get("user"), dict):  # JSON and Parquet can nest the author.
@@ -84,6 +88,8 @@ class Layout:
             value = self._parse(row, column, partial(parse_fact, name))
             if value is not None:
                 (post.meta.setdefault("user", {}) if of_user else post.meta)[name] = value
+        if self.extra:
+            post.meta["columns"] = {name: cell_text(row.cells[column]) for name, column in self.extra.items()}
         return post
 
     def thread_id(self, row: Row) -> str | None:
@@ -108,7 +114,7 @@ class Layout:
     @cached_property
     def _facts(self) -> list[tuple[str, str, bool]]:
         """The metadata columns: each with its v1.1 name, and whether it is about the author."""
-        facts = [(column, name, False) for name in _COUNTS if (column := self.table.find(name))]
+        facts = [(column, name, False) for name in _POST_FACTS if (column := self.table.find(name))]
         for column in self.table.header:
             match = _USER_COLUMN.fullmatch(column.strip().lower())
             if match and column not in (self.text, self.label, self.stance, self.emotion):

@@ -1,6 +1,6 @@
 """What the readers of published corpora share: finding their files and checking their labels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from affectnet.corpora.labels import label_key
@@ -35,3 +35,8 @@ def known_label(table: Table, row: Row, column: str, labels: Collection[str]) ->
         if label_key(label) == label_key(value):
             return label
     raise UserError(f"{table.where(row)}: unknown label {value[:40]!r}; expected one of {', '.join(labels)}.")
+
+
+def counted(counts: Mapping[str, int]) -> list[str]:
+    """A note for each thing that happened at all."""
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]

@@ -1,5 +1,6 @@
 """The one record that every corpus becomes: threads of posts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -61,3 +62,5 @@ class Corpus:
     """The first is the default."""
     notes: list[str] = field(default_factory=list)
     """What the reader skipped or repaired, as sentences with counts."""
+    label_after_split: Callable[[list[Thread]], list[str]] | None = None
+    """For labels that are fitted on training rows. Given the split threads, it labels them and returns notes."""

@@ -84,17 +84,17 @@ def open_table(path: Path, *, expect: Sequence[str], encoding: str = "utf-8-sig"
     return table
 
 
-def open_headerless(path: Path, header: Sequence[str], *, quoted: bool, encoding: str) -> Table:
-    """Open a tab-separated file whose columns and quoting its makers have documented."""
+def open_headerless(path: Path, header: Sequence[str], *, quoted: bool, encoding: str, separator: str = "\t") -> Table:
+    """Open a delimited file whose columns and quoting its makers have documented."""
 
     def read() -> Iterator[tuple[int, dict[str, Any]]]:
-        for line, cells in delimited.read_records(path, encoding, "\t", quoted=quoted):
+        for line, cells in delimited.read_records(path, encoding, separator, quoted=quoted):
             if len(cells) == len(header):
                 yield line, dict(zip(header, cells, strict=True))
             elif not _is_blank(cells):
                 raise UserError(
-                    f"{path}, line {line}: expected {len(header)} tab-separated cells, found {len(cells)}. "
-                    "Use the file as it was published."
+                    f"{path}, line {line}: expected {len(header)} cells separated by {separator!r}, "
+                    f"found {len(cells)}. Use the file as it was published."
                 )
 
     return Table(path, list(header), read)

@@ -32,6 +32,8 @@ class Columns:
     """When it was posted, for a split by time. Read only if named."""
     label_separator: str | None = None
     """What separates several labels in one cell; it makes the labels multi-label."""
+    extra: list[str] = field(default_factory=list)
+    """Further columns to keep as text, such as a translation for a lexicon to read."""
 
 
 @dataclass(kw_only=True)
@@ -45,9 +47,10 @@ class Source:
     test_path: str | None = None
     """A table of test rows."""
     subset: list[str] | None = None
-    """FakeNewsNet's sites, RumourEval's platforms, PHEME's events or a Hub dataset's configuration."""
+    """FakeNewsNet's sites, RumourEval's platforms, PHEME's events, Facebook's pages, ISOT's `distinct` and
+    `verbatim`, or a Hub dataset's configuration."""
     content: Literal["title", "article", "tweets"] = "title"
-    """FakeNewsNet: the title, the title with the crawled article, or the title with tweets as its replies."""
+    """FakeNewsNet and ISOT: the title, the title with its article or (FakeNewsNet) with tweets as its replies."""
     columns: Columns = field(default_factory=Columns)
     encoding: str = "utf-8-sig"
     """The text encoding of a table."""

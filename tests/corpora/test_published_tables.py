@@ -5,6 +5,8 @@ import pytest
 from affectnet.corpora.arabic import read_arcov19, read_austr, read_emotional_tone
 from affectnet.corpora.fakenewsnet import read_fakenewsnet
 from affectnet.corpora.goemotions import read_goemotions
+from affectnet.corpora.isear import read_isear
+from affectnet.corpora.news import read_clickbait, read_isot, read_unreliable_news
 from affectnet.corpora.politifact import RATINGS, read_liar, read_popat
 from affectnet.corpora.source import Source
 from affectnet.errors import UserError
@@ -23,6 +25,10 @@ CORPORA = [
     (tables.write_arcov19, read_arcov19, ["veracity"], {None: 80}),
     (tables.write_austr, read_austr, ["stance", "veracity"], {None: 40}),
     (tables.write_emotional_tone, read_emotional_tone, ["emotion"], {None: 120}),
+    (tables.write_isot, read_isot, ["veracity"], {None: 100}),
+    (tables.write_clickbait, read_clickbait, ["label"], {None: 100}),
+    (tables.write_unreliable_news, read_unreliable_news, ["label"], {None: 80, "test": 20}),
+    (tables.write_isear, read_isear, ["emotion"], {None: 103}),
 ]
 
 

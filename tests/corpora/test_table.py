@@ -109,6 +109,20 @@ def test_a_label_that_varies_within_threads_is_stance(read):
     assert corpus.threads[1].posts[1].labels == {"label": ("query",)}
 
 
+def test_a_row_that_is_its_own_parent_is_a_source(read):
+    corpus = read("id,parent,text,label\n2,1,b,\n1,1.0,a,x\n")
+    assert shape(corpus) == {"1": [("1", None), ("2", "1")]}
+
+
+def test_extra_columns_and_media(read):
+    corpus = read("text,label,In English,Has Media\na,x,007,1\nb,x,,FALSE\nc,x,NA,\n", extra=["in_english"])
+    assert [thread.posts[0].meta for thread in corpus.threads] == [
+        {"has_media": True, "columns": {"in_english": "007"}},
+        {"has_media": False, "columns": {"in_english": ""}},
+        {"columns": {"in_english": "NA"}},
+    ]
+
+
 def test_metadata_is_typed(read):
     header = "text,label,retweet_count,user.verified,user_followers_count,User.Name,user_listed_count\n"
     [thread] = read(header + "a,x,3.0,True,1e+05,007,\n").threads
@@ -130,6 +144,8 @@ def test_times(read, time):
         ("text,verdict\na,x\n", {}, "--label_column"),
         ("text,label\na,x\n", {"label": "verdict"}, "no column named 'verdict'"),
         ("text,label\na,x\n", {"group": "site"}, "no column named 'site'"),
+        ("text,label\na,x\n", {"extra": ["english"]}, "no column named 'english'"),
+        ("text,label,has_media\na,x,photo\n", {}, "line 2: has_media 'photo' is neither"),
         ("text,label\n", {}, "no rows"),
         ("text,label\na,\n", {}, "has a label"),
         ("text,label,split\na,x,holdout\n", {}, "line 2: the split 'holdout'"),
