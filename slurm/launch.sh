@@ -1,5 +1,4 @@
 # Shared by every affectnet job: `launch ARGUMENTS` runs `$AFFECTNET_PYTHON ARGUMENTS` once for each task.
-set -e
 trap '' USR1  # Slurm's warning is for the tasks
 
 launch() {

@@ -15,6 +15,7 @@
 #SBATCH --open-mode=append
 #SBATCH --requeue
 
+set -e
 # Load modules and activate your environment here, or before you call sbatch.
 source "$("${AFFECTNET_PYTHON:-python}" -m affectnet.cluster)/launch.sh"
 

@@ -15,6 +15,7 @@
 #SBATCH --time=5
 #SBATCH --no-requeue
 
+set -e
 trap 'echo "SMOKE TEST $verdict"' EXIT
 verdict=FAILED
 
@@ -22,7 +23,7 @@ verdict=FAILED
 source "$("${AFFECTNET_PYTHON:-python}" -m affectnet.cluster)/launch.sh"
 
 scratch=$(mktemp -d "${1:-.}/affectnet-smoke-XXXXXX")
-export AFFECTNET_HOME=$scratch NCCL_DEBUG=${NCCL_DEBUG:-WARN}
+export AFFECTNET_HOME=$scratch NCCL_DEBUG=${NCCL_DEBUG:-WARN} HF_HUB_DISABLE_PROGRESS_BARS=1
 launch -W ignore -m affectnet.cluster.smoke "$scratch"
 verdict=PASSED
 rm -rf "$scratch"

@@ -46,7 +46,7 @@ def render(
     paragraphs = [
         ["#!/bin/bash", *(_directive(*option) for option in options.items())],
         [f"# Submitted with affectnet {json.dumps(code_version())}"],
-        [f"export {key}={shlex.quote(value)}" for key, value in variables.items()],
+        ["set -e", *(f"export {key}={shlex.quote(value)}" for key, value in variables.items())],
         [(SCRIPTS / "launch.sh").read_text(encoding="utf-8").strip()],
         resources.setup,
         [" ".join(["launch -m affectnet", *(w if isinstance(w, Shell) else shlex.quote(str(w)) for w in command)])],

@@ -1,5 +1,6 @@
 """What `slurm/smoke.sbatch` runs on every task. It trains a small random encoder, so it downloads nothing."""
 
+import logging
 import os
 import signal
 import sys
@@ -112,6 +113,7 @@ def _passed(check: str) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.INFO)  # Lightning's tips would bury the verdicts
     try:
         check_cluster(Path(sys.argv[1]).absolute())
     except UserError as error:

@@ -13,6 +13,7 @@ from affectnet.experiments.config import RunConfig
 from affectnet.experiments.identity import check_folder
 from affectnet.experiments.setup import Setup
 from affectnet.files import digest, replacing
+from affectnet.storage.checkpoint import find_checkpoint
 from affectnet.storage.run_folder import RunFolder
 
 _log = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ class Submission:
         require(config.run_dir, "The run needs a run_dir.")
         root = Path(str(config.run_dir))
         config = replace(config, trainer=on_hardware(config.trainer, resources))
+        if (parent := config.init_from or "").startswith("wandb://"):  # an alias may move while the job waits
+            config.init_from = f"{parent.rpartition(':')[0]}:{find_checkpoint(parent).stem}"
         if seeds:
             require(not RunFolder(root).record.exists(), f"{root} holds a single run. Choose another --run_dir.")
             config = replace(config, wandb=replace(config.wandb, group=config.wandb.group or root.name))

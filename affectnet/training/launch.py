@@ -1,5 +1,7 @@
 """A Lightning Trainer for this machine or Slurm job."""
 
+import atexit
+import gc
 import os
 import threading
 import time
@@ -83,7 +85,7 @@ def _layout(config: TrainerConfig, gpus: int) -> tuple[ClusterEnvironment, int, 
             f"trainer.num_nodes is {config.num_nodes}, but only one task was started. "
             "Use `affectnet submit`, or `srun` with one task for each device.",
         )
-        return LightningEnvironment(), 1, max(gpus, 1) if config.devices in ("auto", -1) else config.devices  # type: ignore[return-value]
+        return LightningEnvironment(), 1, max(gpus, 1) if config.devices in ("auto", -1) else config.devices
 
     devices = len(config.devices) if isinstance(config.devices, list) else config.devices
     for key, asked, started in (
@@ -116,6 +118,14 @@ class _SrunEnvironment(SLURMEnvironment):
 
     def validate_settings(self, num_devices: int, num_nodes: int) -> None:
         pass
+
+
+@atexit.register
+def _leave_process_groups() -> None:
+    """A gloo thread that outlives the interpreter aborts its rank, and Slurm then fails a job that had finished."""
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+        gc.collect()  # a group joins its threads only when the last reference to it goes
 
 
 def _end_with_launcher(local_rank: int) -> None:
