@@ -20,7 +20,7 @@ import yaml  # noqa: E402
 from affectnet.cli.main import run  # noqa: E402
 from affectnet.corpora.catalog import FORMATS, SAMPLE, read_corpus  # noqa: E402
 from affectnet.corpora.source import Source  # noqa: E402
-from tests.layouts import conversations, tables  # noqa: E402
+from tests.layouts import conversations, lexicons, tables  # noqa: E402
 from tests.support import FILLER, TOPICS  # noqa: E402
 
 
@@ -40,6 +40,7 @@ def data_root(tmp_path_factory):
         if write := getattr(tables, f"write_{name}", None) or getattr(conversations, f"write_{name}", None):
             (root / folder).mkdir()
             write(root / folder)
+    lexicons.write_lexicons(root / "lexicons", [*TOPICS["false"], *FILLER])
     return root
 
 

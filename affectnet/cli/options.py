@@ -20,10 +20,11 @@ TABLE = "table"
 _SHORT = {
     "data_root": ("data.root", "the folder that holds the corpora"),
     "run_dir": ("run_dir", "the run's folder (default: checkpoints/<recipe>)"),
-    "encoder": ("model.encoder", "a Hugging Face model's name or folder"),
+    "encoder": ("model.encoder", "a Hugging Face model's name or folder, or a file of word vectors"),
     "epochs": ("trainer.max_epochs", "passes over the data"),
     "batch_size": ("data.batch_size", "examples in one step, over all ranks"),
     "seed_everything": ("seed_everything", "the training seed; splits have their own"),
+    "folds": ("folds", "cross-validate over this many folds, or `events` to leave out each event in turn"),
     "init_from": ("init_from", "a run folder, checkpoint or wandb:// artifact to fine-tune from"),
 }
 _COLUMNS = ("text", "id", "thread", "parent", "label", "stance", "emotion", "group", "time")

@@ -33,6 +33,11 @@ def print_scores(metrics: "Metrics") -> None:
             figure(scores, "macro_f1"),
             *map(pair, baselines),
         )
+        if "folds" in scores:
+            notes.append(
+                f"{task}: means over {len(scores['folds'])} folds; macro-F1 has a standard deviation of "
+                f"{scores['macro_f1_sd']:.3f}, and is {scores['pooled']['macro_f1']:.3f} over all rows together."
+            )
         if "rmse" in scores:
             notes.append(f"{task}: RMSE {scores['rmse']:.3f}.")
         if unseen := scores.get("unseen"):

@@ -45,7 +45,7 @@ def on_hardware(trainer: TrainerConfig, resources: Resources) -> TrainerConfig:
 
 def download_weights(run: Setup) -> None:
     """Put the encoder's weights in the Hugging Face cache, unread. A parent checkpoint brings its own."""
-    if run.module.parent:
+    if run.config.init_from or not run.module.pretrained.is_transformer:
         return
     name = run.module.pretrained.name
     for cached, weights in product((True, False), _WEIGHTS):
@@ -81,6 +81,9 @@ def check_space(run: Setup, folders: Sequence[RunFolder]) -> None:
 def checkpoint_sizes(run: Setup) -> tuple[int, int]:
     """The bytes of `best.ckpt` and `last.ckpt`, leaving out the heads, which are small."""
     pretrained, config = run.module.pretrained, run.config.model
+    if run.module.encoder_spec.architecture != "transformer" or not pretrained.is_transformer:
+        vectors = 4 * getattr(pretrained.config, "vocab_size", 0) * getattr(pretrained.config, "hidden_size", 0)
+        return vectors + len(pretrained.tokenizer), vectors + len(pretrained.tokenizer)
     with torch.device("meta"):
         model = AutoModel.from_config(pretrained.config)
     total, table = model.num_parameters(), model.get_input_embeddings().weight

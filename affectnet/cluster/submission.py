@@ -10,8 +10,10 @@ from affectnet.cluster.resources import Resources
 from affectnet.cluster.script import Shell, render, sbatch
 from affectnet.errors import require
 from affectnet.experiments.config import RunConfig
+from affectnet.experiments.folds import fold_configs
 from affectnet.experiments.identity import check_folder
 from affectnet.experiments.setup import Setup
+from affectnet.experiments.stages import stage_configs
 from affectnet.files import digest, replacing
 from affectnet.storage.checkpoint import find_checkpoint
 from affectnet.storage.run_folder import RunFolder
@@ -40,7 +42,7 @@ class Submission:
             config = replace(config, wandb=replace(config.wandb, group=config.wandb.group or root.name))
         runs = [_seeded(config, config.seed_everything + index) for index in range(seeds)] if seeds else [config]
 
-        first = Setup.of(runs[0])
+        first = Setup.of(runs[0], run_models=False)
         unfinished = {}
         for index, run in enumerate(runs):
             folder = RunFolder(Path(str(run.run_dir)))
@@ -52,8 +54,11 @@ class Submission:
         if not unfinished:
             return None
         first.describe()
-        check_space(first, list(unfinished.values()))
-        download_weights(first)
+        parts = [(first, len(fold_configs(runs[0])) if config.folds else 1)]
+        parts += [(Setup.of(stage, run_models=False), 1) for stage in stage_configs(runs[0])]
+        for part, copies in parts:
+            check_space(part, list(unfinished.values()) * copies)
+            download_weights(part)
 
         snapshot = root / "slurm" / f"config-{digest([config.to_yaml()])[:12]}.yaml"
         command: list[str | Path] = ["fit", "--config", snapshot]

@@ -1,12 +1,13 @@
 """Examples and their context as tensors. Each post is encoded once, however many examples read it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from affectnet.data.features import Values
 from affectnet.data.packing import Pack, Tensors, pack, runs_within
 from affectnet.data.posts import Indices, Posts
 from affectnet.data.task import Part, TaskData
@@ -31,6 +32,8 @@ class Inputs(Tensors):
     thread: Tensor
     """(members,): from zero to `threads`."""
     threads: int
+    features: dict[str, Tensor]
+    """(members, columns) for each head that reads signals."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class TrainingBatch(Batch):
     seed: int
 
 
-def gather(posts: Posts, members: Indices, thread: Indices, *, context: bool, pack_tokens: int) -> Inputs:
+def gather(
+    posts: Posts, members: Indices, thread: Indices, features: Mapping[str, Values], *, context: bool, pack_tokens: int
+) -> Inputs:
     """The inputs for some rows of `posts`, with their parents and sources if `context` is set."""
     links = [members, posts.parent[members], posts.source_of(members)] if context else [members] * 3
     rows, places = np.unique(np.concatenate(links), return_inverse=True)
@@ -64,7 +69,8 @@ def gather(posts: Posts, members: Indices, thread: Indices, *, context: bool, pa
     post, parent, source = torch.from_numpy(places).view(3, -1)
     packs = tuple(pack(posts, rows[run]) for run in runs_within(posts.lengths(rows), pack_tokens))
     is_reply = torch.from_numpy(posts.parent[members] != members)
-    return Inputs(packs, post, parent, source, is_reply, torch.from_numpy(thread), int(thread[-1]) + 1)
+    signals = {head: torch.from_numpy(values[members]) for head, values in features.items()}
+    return Inputs(packs, post, parent, source, is_reply, torch.from_numpy(thread), int(thread[-1]) + 1, signals)
 
 
 def example_inputs(
@@ -83,7 +89,7 @@ def example_inputs(
                     for i, own in enumerate(threads)
                 ]
             members, thread = np.concatenate(threads), np.repeat(thread, [len(own) for own in threads])
-    return gather(posts, members, thread, context=task.spec.context, pack_tokens=pack_tokens)
+    return gather(posts, members, thread, task.features, context=task.spec.context, pack_tokens=pack_tokens)
 
 
 def evaluation_chunks(task: TaskData, part: Part, tokens: int) -> Iterator[Indices]:

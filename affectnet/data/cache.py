@@ -9,17 +9,29 @@ import numpy as np
 import pyarrow as pa
 from datasets import Dataset
 from filelock import FileLock
-from tokenizers import Tokenizer
 
-from affectnet.corpora.catalog import is_on_hub, locate
+from affectnet.corpora.catalog import files_of, is_on_hub
 from affectnet.data.config import DataConfig
+from affectnet.data.features import signal_digest
 from affectnet.data.preparation import Preparation
+from affectnet.data.tables import Reader, TableBuilder
 from affectnet.data.task import PARTS, Examples, TaskData, TaskSpec
 from affectnet.errors import UserError, require
 from affectnet.files import digest, digest_files, read_json, replacing, write_json
 from affectnet.home import cache_folder
 
-_TASK_KEYS = ("corpus", "target", "head", "labels", "label_map", "cleaning", "blocklist", "context")
+_TASK_KEYS = (
+    "corpus",
+    "target",
+    "head",
+    "labels",
+    "label_map",
+    "cleaning",
+    "blocklist",
+    "lowercase",
+    "context",
+    "signals",
+)
 
 
 @dataclass(frozen=True)
@@ -31,19 +43,19 @@ class PreparedData:
     notes: dict[str, list[str]]
 
 
-def prepare(config: DataConfig, tokenizer: str) -> PreparedData:
-    """The run's data for a serialised tokenizer. Any number of ranks and jobs may call this at once."""
+def prepare(config: DataConfig, reader: Reader) -> PreparedData:
+    """The run's data as `reader` sees it. Any number of ranks and jobs may call this at once."""
     require(config.tasks, "There is nothing to train on. Give --config RECIPE or --train_file FILE.")
     # A Hub dataset has no files of ours to hash, so it is read in order to be named.
     preparation = Preparation(config) if any(map(is_on_hub, config.used_corpora().values())) else None
-    name = digest([*_ingredients(config), tokenizer, preparation and preparation.digests])
+    name = digest([*_ingredients(config), *_reading(config, reader), preparation and preparation.digests])
     folder = cache_folder() / "data" / name
     if not folder.exists():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")):
                 if not folder.exists():
-                    _write(folder, preparation or Preparation(config), Tokenizer.from_str(tokenizer))
+                    _write(folder, preparation or Preparation(config), reader)
         except OSError as error:
             raise UserError(f"Cannot prepare the data in {folder.parent}: {error}. See AFFECTNET_HOME.") from error
     return _read(folder)
@@ -51,27 +63,28 @@ def prepare(config: DataConfig, tokenizer: str) -> PreparedData:
 
 def _ingredients(config: DataConfig) -> list[Any]:
     package = Path(__file__).parent.parent
-    ingredients: list[Any] = [digest_files(package / part, "*.py") for part in ("corpora", "data")]
-    ingredients += [config.max_length, config.allow_uncovered]
+    ingredients: list[Any] = [digest_files(package / part, "*.py") for part in ("corpora", "signals", "data")]
+    ingredients += [config.max_length, config.allow_uncovered, config.keep_leaks]
     ingredients += [(name, [getattr(task, key) for key in _TASK_KEYS]) for name, task in config.tasks.items()]
     for name, corpus in config.used_corpora().items():
-        paths = [] if is_on_hub(corpus) else [locate(name, corpus, config.root)]
-        paths += [Path(path).expanduser() for path in (corpus.validation_path, corpus.test_path) if path]
-        for path in paths:
-            require(path.exists(), f"There is no file {path}.")
-        files = [(path.name, digest_files(path)) for path in paths]
+        files = [(path.name, digest_files(path)) for path in files_of(name, corpus, config.root)]
         places = {key: bool(getattr(corpus, key)) for key in ("path", "validation_path", "test_path")}
         ingredients.append((name, asdict(corpus) | places, files))
     return ingredients
 
 
-def _write(folder: Path, preparation: Preparation, tokenizer: Tokenizer) -> None:
+def _reading(config: DataConfig, reader: Reader) -> list[Any]:
+    signals = [(name, signal_digest(signal), config.signal(name).posts) for name, signal in reader.signals.items()]
+    heads = {name: asdict(spec) for name, spec in (reader.heads or {}).items()}
+    return [reader.tokenizer, signals, heads, heads and [task.from_head for task in config.tasks.values()]]
+
+
+def _write(folder: Path, preparation: Preparation, reader: Reader) -> None:
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
-    tasks = {}
+    tasks, builder = {}, TableBuilder(preparation, reader)
     for name in preparation.config.tasks:
-        task = preparation.build(name, tokenizer)
-        require(len(task.table), f"Task '{name}' has no labelled rows.")
+        task = builder.build(name)
         # One record batch, so that a column is one array in the mapped file.
         with (
             replacing(partial / f"{name}.arrow", "wb") as file,

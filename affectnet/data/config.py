@@ -1,20 +1,22 @@
 """The `data:` section of a config."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from affectnet.corpora.cleaning import Cleaning
 from affectnet.corpora.records import HeadKind
 from affectnet.corpora.source import Source
 from affectnet.errors import require
+from affectnet.signals.config import SignalConfig
 
 
 @dataclass(kw_only=True)
 class SplitConfig:
     """How the sides that a corpus lacks are cut from its training rows. Official sides are never changed."""
 
-    by: Literal["stratified", "time"] = "stratified"
+    by: Literal["stratified", "time", "random"] = "stratified"
+    """`random` is stratified too, but lets duplicates and events fall on both sides, as many papers did."""
     validation: float = 0.1
     test: float = 0.2
     seed: int = 0
@@ -24,6 +26,9 @@ class SplitConfig:
     validation_groups: list[str] = field(default_factory=list)
     """Events or other groups to hold out by name."""
     test_groups: list[str] = field(default_factory=list)
+    folds: int | None = None
+    """Cuts this many equal parts, of which `fold` is the test set. `fit --folds` runs them all."""
+    fold: int = 0
 
 
 @dataclass(kw_only=True)
@@ -46,6 +51,9 @@ class TaskConfig:
     """By default `social`, or that of the head that it is fine-tuned from."""
     blocklist: list[str] = field(default_factory=list)
     """Words, phrases and tags to remove from the text."""
+    lowercase: bool = False
+    signals: list[str] | None = None
+    """Entries of `data.signals`, or kinds of signal, that its head reads."""
     context: bool = True
     """Whether stance reads the parent and source, and credibility the replies."""
     weight: float = 1.0
@@ -63,6 +71,7 @@ class TaskConfig:
 class DataConfig:
     root: str = "data"
     corpora: dict[str, CorpusConfig] = field(default_factory=dict)
+    signals: dict[str, SignalConfig] = field(default_factory=dict)
     tasks: dict[str, TaskConfig] = field(default_factory=dict)
     batch_size: int = 32
     """Examples in one step, over all ranks and all accumulated micro-batches."""
@@ -75,7 +84,9 @@ class DataConfig:
     temperature: float = 2.0
     """1 draws tasks in proportion to their size; higher values draw them more evenly."""
     allow_uncovered: bool = False
-    """Train even on a corpus in a script that the encoder's tokenizer does not know."""
+    """Train even on a corpus in a script that the encoder's tokenizer or a lexicon does not know."""
+    keep_leaks: bool = False
+    """Train on rows that repeat held-out rows. Only for repeating a published score that did so."""
 
     def __post_init__(self) -> None:
         for key in ("batch_size", "max_replies", "stance_group", "temperature"):
@@ -100,4 +111,17 @@ class DataConfig:
         return self.tasks[task].corpus or task
 
     def used_corpora(self) -> dict[str, CorpusConfig]:
-        return {name: self.corpora.get(name, CorpusConfig()) for name in map(self.corpus_of, self.tasks)}
+        """Each with the further columns that its tasks' signals read."""
+        corpora = {name: self.corpora.get(name, CorpusConfig()) for name in map(self.corpus_of, self.tasks)}
+        for name, task in self.tasks.items():
+            corpus = corpora[self.corpus_of(name)]
+            wanted = (self.signal(signal).text_column for signal in task.signals or ())
+            extra = sorted({*corpus.columns.extra, *filter(None, wanted)})
+            corpora[self.corpus_of(name)] = replace(corpus, columns=replace(corpus.columns, extra=extra))
+        return corpora
+
+    def signal(self, name: str) -> SignalConfig:
+        return self.signals.get(name, SignalConfig())
+
+    def used_signals(self) -> dict[str, SignalConfig]:
+        return {name: self.signal(name) for task in self.tasks.values() for name in task.signals or ()}

@@ -13,13 +13,15 @@ _IDEOGRAPHS = re.compile(r"[\u3040-\ud7af]")  # one token a character is normal 
 _UNKNOWN = ("[UNK]", "<unk>")
 
 
-def check_coverage(task: str, raw: Sequence[str], cleaned: Sequence[str], tokenizer: Tokenizer) -> None:
+def check_coverage(task: str, raw: Sequence[str], cleaned: Sequence[str], tokenizer: Tokenizer | None) -> None:
     """Look at an even sample, and raise if most of it is lost to the cleaning or the tokenizer."""
     rows = [row for row in range(0, len(raw), max(1, len(raw) // _SAMPLE)) if raw[row].strip()]
     texts = [cleaned[row][:300] for row in rows]
     insist = "or insist with --data.allow_uncovered true."
     if 2 * sum(not text for text in texts) > len(texts):
         raise UserError(f"Task '{task}': its cleaning empties most texts. Change its cleaning, {insist}")
+    if tokenizer is None:
+        return
     tokenizer.no_truncation()
     tokenizer.no_padding()
     encodings = tokenizer.encode_batch(texts, add_special_tokens=False)

@@ -14,8 +14,10 @@ from affectnet.data.cache import PreparedData, prepare
 from affectnet.data.config import DataConfig
 from affectnet.data.plan import StepPlan, Stream
 from affectnet.data.posts import Indices
+from affectnet.data.tables import Reader
 from affectnet.data.task import Part, TaskData
 from affectnet.errors import require
+from affectnet.signals.catalog import load_signal
 
 
 class MultiTaskDataModule(LightningDataModule):
@@ -24,12 +26,15 @@ class MultiTaskDataModule(LightningDataModule):
     Args:
         config: The tasks, their corpora and the batch size.
         seed: Fixes the order of the examples and the dropout masks.
-        tokenizer: A serialised `tokenizers.Tokenizer`. By default that of the module being trained.
+        reader: The tokenizer and the signals. By default the tokenizer of the module being trained, and the
+            signals that the tasks name.
     """
 
-    def __init__(self, config: DataConfig, seed: int = 0, tokenizer: str | None = None) -> None:
+    def __init__(self, config: DataConfig, seed: int = 0, reader: Reader | None = None) -> None:
         super().__init__()
-        self.config, self.seed, self._tokenizer = config, seed, tokenizer
+        self.config, self.seed = config, seed
+        if reader is not None:
+            self.reader = reader
         self.steps: range | None = None
         """If set, these steps are trained as one long epoch; otherwise the Trainer counts the epochs."""
         self.test_parts: Sequence[Part] = ("test",)
@@ -37,11 +42,15 @@ class MultiTaskDataModule(LightningDataModule):
         """An evaluation ends early once this returns true."""
 
     @cached_property
+    def reader(self) -> Reader:
+        module: Any = self._trainer.lightning_module
+        module.pretrained.check_length(self.config.max_length)
+        signals = {name: load_signal(name, own, self.config.root) for name, own in self.config.used_signals().items()}
+        return Reader(module.pretrained.tokenizer, signals)
+
+    @cached_property
     def prepared(self) -> PreparedData:
-        module: Any = None if self._tokenizer else self._trainer.lightning_module
-        if module:
-            module.pretrained.check_length(self.config.max_length)
-        return prepare(self.config, self._tokenizer or module.pretrained.tokenizer)
+        return prepare(self.config, self.reader)
 
     @property
     def tasks(self) -> dict[str, TaskData]:
@@ -70,6 +79,14 @@ class MultiTaskDataModule(LightningDataModule):
             raw = np.maximum(counts, 1) ** -float(self.config.tasks[name].class_balance)
             weights[name] = torch.tensor(raw * counts.sum() / (raw * counts).sum(), dtype=torch.float32)
         return weights
+
+    def signal_states(self) -> dict[str, dict[str, Any]]:
+        return {name: signal.state() for name, signal in self.reader.signals.items()}
+
+    def training_fingerprints(self, earlier: torch.Tensor | None) -> torch.Tensor:
+        """Those of every task's training rows, joined to the `earlier` ones."""
+        hashes = [task.training_fingerprints() for task in self.tasks.values()]
+        return torch.from_numpy(np.unique(np.concatenate(hashes if earlier is None else [earlier.numpy(), *hashes])))
 
     def require_examples(self, *parts: Part) -> None:
         for name, task in self.tasks.items():
@@ -153,7 +170,7 @@ class MultiTaskDataModule(LightningDataModule):
 
     @property
     def _trainer(self) -> Trainer:
-        assert self.trainer is not None, "pass this DataModule to a Trainer, or give it a tokenizer"
+        assert self.trainer is not None, "pass this DataModule to a Trainer, or give it a reader"
         return self.trainer
 
     @property

@@ -41,6 +41,7 @@ class Labelling:
             context=config.context and has_replies and head != "emotion",
             cleaning=config.cleaning or "social",
             blocklist=tuple(config.blocklist),
+            lowercase=config.lowercase,
         )
 
     def examples(self, thread: Thread) -> Iterator[tuple[int, list[int]]]:

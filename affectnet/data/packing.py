@@ -29,6 +29,8 @@ class Tensors:
         def apply(value: Any) -> Any:
             if isinstance(value, tuple):
                 return tuple(map(apply, value))
+            if isinstance(value, dict):
+                return {key: apply(own) for key, own in value.items()}
             if isinstance(value, Tensors):
                 return value._map(function)
             return function(value) if isinstance(value, Tensor) else value

@@ -1,6 +1,6 @@
 """Threads as flat arrays of tokens and links, which can be memory-mapped and sliced quickly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -33,6 +33,13 @@ class Posts:
             rows = self.parent[rows]
         return rows
 
+    def source_texts(self, rows: Indices, read: Callable[[Indices], list[str]]) -> list[str]:
+        """The sources of each row's thread as one text. `read` gives the texts of rows."""
+        sources = np.flatnonzero(self.parent == np.arange(len(self.parent)))
+        texts = read(sources)
+        starts, stops = np.searchsorted(self.thread[sources], self.thread[rows] + [[0], [1]]).tolist()
+        return [" ".join(texts[start:stop]) for start, stop in zip(starts, stops, strict=True)]
+
     def lengths(self, rows: Indices) -> Indices:
         return self.offsets[rows + 1] - self.offsets[rows]
 
@@ -50,8 +57,12 @@ def link_rows(threads: Sequence[Thread]) -> tuple[Indices, Indices]:
     return np.array(parents, np.int64), np.repeat(np.arange(len(threads), dtype=np.int64), sizes)
 
 
-def tokenize(texts: Sequence[str], tokenizer: Tokenizer, max_length: int) -> tuple[NDArray[np.int32], Indices, int]:
+def tokenize(
+    texts: Sequence[str], tokenizer: Tokenizer | None, max_length: int
+) -> tuple[NDArray[np.int32], Indices, int]:
     """The `tokens` and `offsets` arrays of `Posts`, and how many texts were truncated."""
+    if tokenizer is None:
+        return np.empty(0, np.int32), np.zeros(len(texts) + 1, np.int64), 0
     tokenizer.no_padding()
     tokenizer.enable_truncation(max_length)
     tokenizer.encode_special_tokens = True  # a typed "</s>" stays text

@@ -1,36 +1,22 @@
-"""From corpora on disk to each task's tokenised posts and examples."""
+"""From corpora on disk to the threads and examples of each task."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from tokenizers import Tokenizer
 
 from affectnet.corpora.catalog import read_corpus
 from affectnet.corpora.records import Corpus, Thread
 from affectnet.data.config import DataConfig
-from affectnet.data.coverage import check_coverage
-from affectnet.data.fingerprints import code
 from affectnet.data.labelling import Labelling
-from affectnet.data.leaks import Leaks, find_leaks, is_tweet
-from affectnet.data.posts import link_rows, tokenize
+from affectnet.data.leaks import Leaks, find_leaks
 from affectnet.data.splitting import split_corpus
-from affectnet.data.task import PARTS, Examples, Part, TaskSpec
+from affectnet.data.task import PARTS, Examples, Part
 from affectnet.data.words import Words, content_words
 from affectnet.errors import UserError
 from affectnet.files import digest
-
-
-@dataclass(frozen=True)
-class BuiltTask:
-    spec: TaskSpec
-    table: pa.Table
-    parts: dict[Part, Examples]
-    left_out: int
-    truncated: int
 
 
 class Preparation:
@@ -38,7 +24,7 @@ class Preparation:
 
     def __init__(self, config: DataConfig, corpora: dict[str, Corpus] | None = None) -> None:
         self.config = config
-        self._words: Callable[[str], Words] = cache(content_words)
+        self.words: Callable[[str], Words] = cache(content_words)
         sources = config.used_corpora()
         self.corpora = corpora or {name: read_corpus(name, source, config.root) for name, source in sources.items()}
         self.digests = {name: digest(_content(corpus)) for name, corpus in self.corpora.items()}
@@ -47,36 +33,10 @@ class Preparation:
             for task, settings in config.tasks.items()
         }
         for name, corpus in self.corpora.items():
-            split_corpus(name, corpus, sources[name].split, self._words)
-        self.leaks = find_leaks(self.corpora, self._words)
-
-    def build(self, task: str, tokenizer: Tokenizer) -> BuiltTask:
-        threads, parts, left_out = self.select(task)
-        spec = self.labellings[task].spec
-        if self.config.tasks[task].labels is None:
-            self._check_labels_are_taught(task)
-        posts = [post for thread in threads for post in thread.posts]
-        owners = [thread for thread in threads for _ in thread.posts]
-        texts = [spec.clean(post.text) for post in posts]
-        if not self.config.allow_uncovered:
-            check_coverage(task, [post.text for post in posts], texts, tokenizer)
-        tokens, offsets, truncated = tokenize(texts, tokenizer, self.config.max_length)
-        parent, thread = link_rows(threads)
-        table = pa.table(
-            {
-                "id": pa.array([post.id for post in posts], pa.large_string()),
-                "thread_id": pa.array([owner.id for owner in owners], pa.large_string()),
-                "group": pa.array([owner.group for owner in owners], pa.large_string()),
-                "text": pa.array(texts, pa.large_string()),
-                "input_ids": pa.LargeListArray.from_arrays(offsets, tokens),
-                "parent": parent,
-                "thread": thread,
-                "trains": np.array([owner.split == "train" for owner in owners], bool),
-                "words": pa.array((list(map(code, self._words(p.text))) for p in posts), pa.large_list(pa.uint64())),
-                "tweet": np.array([code(post.id) if is_tweet(post) else 0 for post in posts], np.uint64),
-            }
-        )
-        return BuiltTask(spec, table, parts, left_out, truncated)
+            split_corpus(name, corpus, sources[name].split, self.words)
+            if corpus.label_after_split:
+                corpus.notes += corpus.label_after_split(corpus.threads)
+        self.leaks = {name: Leaks() for name in sources} if config.keep_leaks else find_leaks(self.corpora, self.words)
 
     def select(self, task: str) -> tuple[list[Thread], dict[Part, Examples], int]:
         """The threads that the task reads, its examples among their posts, and how many leaks it lost."""
@@ -105,7 +65,7 @@ class Preparation:
             start += len(thread.posts)
         return threads, {part: _examples(found[part], len(spec.labels)) for part in PARTS}, left_out
 
-    def _check_labels_are_taught(self, task: str) -> None:
+    def check_labels_are_taught(self, task: str) -> None:
         """A label that occurs in held-out rows alone is most likely a slip, and would cost a class's F1."""
         labelling, taught, first = self.labellings[task], set(), {}
         for thread in self.corpora[self.config.corpus_of(task)].threads:
@@ -148,4 +108,7 @@ def _content(corpus: Corpus) -> Iterator[Any]:
 
 def _posts(thread: Thread) -> list[Any]:
     places = {post.id: place for place, post in enumerate(thread.posts)}
-    return [(post.text, post.parent and places.get(post.parent, 0), post.labels, post.time) for post in thread.posts]
+    return [
+        (post.text, post.parent and places.get(post.parent, 0), post.labels, post.time, post.meta)
+        for post in thread.posts
+    ]

@@ -1,9 +1,11 @@
 """Cuts the sides that a corpus lacks from its training threads, keeping related threads together."""
 
 import hashlib
+import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from affectnet.corpora.records import Corpus, Split, Thread
 from affectnet.data.config import SplitConfig
@@ -12,37 +14,49 @@ from affectnet.data.words import Words, content_words
 from affectnet.errors import UserError, require
 
 Group = list[Thread]
+Side = TypeVar("Side")
 
 
 def split_corpus(name: str, corpus: Corpus, config: SplitConfig, words: Callable[[str], Words] = content_words) -> None:
     """Give every thread a side."""
+    if (config.folds or config.test_groups) and any(thread.split == "test" for thread in corpus.threads):
+        corpus.threads = [thread for thread in corpus.threads if thread.split != "test"]
+        corpus.notes.append("Its own test rows are set aside, since a fold or an event takes their place.")
     _hold_out_named_groups(name, corpus.threads, config)
     given = {thread.split for thread in corpus.threads}
-    wanted: dict[Split, float] = {"validation": config.validation, "test": config.test}
+    wanted: dict[Split, float] = {"validation": config.validation, "test": 0 if config.folds else config.test}
     shares = {side: share for side, share in wanted.items() if side not in given and share > 0}
     pool = [thread for thread in corpus.threads if thread.split in (None, "train")]
-    if not shares or not pool:
-        for thread in pool:
-            thread.split = "train"
+    for thread in pool:
+        thread.split = "train"
+    if not pool or not (shares or config.folds):
         return
 
+    cut = " or ".join([*shares, *["test"] * bool(config.folds)])
     corpus.notes.append(
-        f"It has no {' or '.join(shares)} rows of its own, so they were cut from the rest "
-        f"({config.by}, split seed {config.seed})."
+        f"It has no {cut} rows of its own, so they were cut from the rest ({config.by}, split seed {config.seed})."
     )
     if (rest := 1 - sum(shares.values())) > 1e-9:
         shares = {"train": rest, **shares}
-    groups = _related(pool, config.similarity, words)
+    groups = [[thread] for thread in pool] if config.by == "random" else _related(pool, config.similarity, words)
     require(
-        len(groups) >= len(shares),
+        len(groups) >= max(len(shares) + bool(config.folds), config.folds or 0),
         f"Corpus '{name}' is too small to split: its {len(pool)} threads form {len(groups)} group(s) of "
         "duplicates or events. Add rows, or give validation and test files.",
     )
-    if config.by == "time":
-        sides = _by_time(name, groups, shares)
+    if config.by == "random":
+        random.Random(config.seed).shuffle(groups)
     else:
         groups.sort(key=lambda group: (-len(group), _lot(group, config.seed)))
-        sides = _stratified(groups, shares, next(iter(corpus.targets)))
+    target = next(iter(corpus.targets))
+    if config.folds:
+        folds = _stratified(groups, dict.fromkeys(range(config.folds), 1.0), target)
+        _assign(groups, ["test" if fold == config.fold else "train" for fold in folds])
+        groups = [group for group in groups if group[0].split == "train"]
+    _assign(groups, _by_time(name, groups, shares) if config.by == "time" else _stratified(groups, shares, target))
+
+
+def _assign(groups: Sequence[Group], sides: Sequence[Split]) -> None:
     for group, side in zip(groups, sides, strict=True):
         for thread in group:
             thread.split = side
@@ -86,10 +100,10 @@ def _lot(group: Group, seed: int) -> bytes:
     return hashlib.blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=8).digest()
 
 
-def _stratified(groups: Sequence[Group], shares: dict[Split, float], target: str) -> list[Split]:
+def _stratified(groups: Sequence[Group], shares: dict[Side, float], target: str) -> list[Side]:
     """Hand each group to the side that is furthest behind its share of the group's labels."""
-    held: dict[Split, Counter[tuple[str, ...]]] = {side: Counter() for side in shares}
-    sides: list[Split] = []
+    held: dict[Side, Counter[tuple[str, ...]]] = {side: Counter() for side in shares}
+    sides: list[Side] = []
     for group in groups:
         items = (own for thread in group for own in (thread.labels, *(post.labels for post in thread.posts)))
         labels = Counter(own[target] for own in items if target in own) or Counter([()])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from affectnet.corpora.cleaning import Cleaning, clean
 from affectnet.corpora.records import SPLITS, HeadKind, Split
+from affectnet.data.features import Features, Values
 from affectnet.data.fingerprints import Fingerprints
 from affectnet.data.posts import Indices, Posts
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 Part = Split | Literal["selection"]
 """`selection` is the validation examples that are no task's test examples."""
 PARTS: tuple[Part, ...] = (*SPLITS, "selection")
+
+FEATURES = "features."
+"""Before a head's name, the column of its scaled signals."""
 
 Probabilities = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -32,14 +36,18 @@ class TaskSpec:
     """Whether the head reads the rest of the thread."""
     cleaning: Cleaning = "social"
     blocklist: tuple[str, ...] = ()
+    lowercase: bool = False
+    features: Features | None = None
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "TaskSpec":
         fields: dict[str, Any] = {key: tuple(own) if isinstance(own, list) else own for key, own in plain.items()}
+        fields["features"] = plain["features"] and Features.from_plain(plain["features"])
         return cls(**fields)
 
     def clean(self, text: str) -> str:
-        return clean(text, self.cleaning, self.blocklist)
+        cleaned = clean(text, self.cleaning, self.blocklist)
+        return cleaned.lower() if self.lowercase else cleaned
 
     def decide(self, probabilities: Probabilities) -> Flags:
         """(examples, labels): the likeliest label and, for a multi-label task, any other above one half."""
@@ -85,6 +93,19 @@ class TaskData:
     def posts(self) -> Posts:
         tokens = self.table.data.column("input_ids").chunk(0)
         return Posts(tokens.values.to_numpy(), tokens.offsets.to_numpy(), self.array("parent"), self.array("thread"))
+
+    @cached_property
+    def features(self) -> dict[str, Values]:
+        """(posts, columns) for each head that reads signals and may run on this task."""
+        names = (name for name in self.table.column_names if name.startswith(FEATURES))
+        columns = {name.removeprefix(FEATURES): self.table.data.column(name).chunk(0) for name in names}
+        return {head: column.values.to_numpy().reshape(len(column), -1) for head, column in columns.items()}
+
+    def texts(self, rows: Indices) -> list[str]:
+        """Each example's text: its post's, or that of all the sources of its thread."""
+        if self.spec.head != "credibility":
+            return self.strings("text", rows)
+        return self.posts.source_texts(rows, lambda sources: self.strings("text", sources))
 
     def array(self, column: str) -> NDArray[Any]:
         values: NDArray[Any] = self.table.data.column(column).chunk(0).to_numpy(zero_copy_only=False)

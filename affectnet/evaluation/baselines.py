@@ -31,8 +31,8 @@ def _tfidf(task: TaskData, part: Part) -> Probabilities:
     gold = train.gold[sample]
     # The pattern finds a token in any text, so that the vocabulary is never empty.
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|^$|^\W", dtype=np.float32)
-    features = vectorizer.fit_transform(_texts(task, train.rows[sample]))
-    held_out = vectorizer.transform(_texts(task, task.parts[part].rows))
+    features = vectorizer.fit_transform(task.texts(train.rows[sample]))
+    held_out = vectorizer.transform(task.texts(task.parts[part].rows))
 
     def predict(classes: Indices, size: int) -> Probabilities:
         probabilities = np.zeros((held_out.shape[0], size), np.float32)
@@ -46,14 +46,3 @@ def _tfidf(task: TaskData, part: Part) -> Probabilities:
     if task.spec.multi_label:
         return np.stack([predict(column.astype(np.int64), 2)[:, 1] for column in gold.T], axis=1)
     return predict(gold.argmax(axis=1), gold.shape[1])
-
-
-def _texts(task: TaskData, rows: Indices) -> list[str]:
-    """A post's text, or all the sources of a thread."""
-    if task.spec.head != "credibility":
-        return task.strings("text", rows)
-    posts = task.posts
-    sources = np.flatnonzero(posts.parent == np.arange(len(posts.parent)))
-    texts = task.strings("text", sources)
-    starts, stops = np.searchsorted(posts.thread[sources], posts.thread[rows] + [[0], [1]]).tolist()
-    return [" ".join(texts[start:stop]) for start, stop in zip(starts, stops, strict=True)]

@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torchmetrics.functional import classification, mean_squared_error
 
-from affectnet.data.task import Flags, Probabilities, TaskSpec
+from affectnet.data.task import Flags, Part, Probabilities, TaskSpec
 
 Scores = dict[str, Any]
+Results = dict[tuple[str, Part], Probabilities]
+"""The probabilities of each task's examples in each part that was evaluated."""
 
 _FULL_VOICE = 500
 """A validation set smaller than this is noisy, and counts for less in proportion."""
@@ -48,6 +50,15 @@ def selection_score(scores: dict[str, Scores], weights: dict[str, float]) -> flo
     """The weighted mean of the tasks' macro-F1 that picks the best checkpoint."""
     voices = {task: weights[task] * min(own["n"], _FULL_VOICE) for task, own in scores.items() if own["n"]}
     return float(np.average([scores[task]["macro_f1"] for task in voices], weights=list(voices.values())))
+
+
+def validation_summary(scores: dict[str, Scores], weights: dict[str, float]) -> dict[str, float]:
+    return {"validation/score": selection_score(scores, weights), **headline("validation", scores)}
+
+
+def headline(prefix: str, scores: dict[str, Scores]) -> dict[str, float]:
+    keys = ("macro_f1", "accuracy")
+    return {f"{prefix}/{task}/{key}": own[key] for task, own in scores.items() for key in keys if own["n"]}
 
 
 def _rumoureval_rmse(gold: Flags, chosen: Flags, probabilities: Probabilities, unverified: int) -> float:

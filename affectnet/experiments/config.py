@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import yaml
 from jsonargparse import ArgumentError, ArgumentParser
@@ -27,6 +27,10 @@ class RunConfig:
     seed_everything: int = 0
     init_from: str | None = None
     """A run folder, a checkpoint or `wandb://entity/project/artifact:version` to fine-tune from."""
+    folds: int | Literal["events"] | None = None
+    """Cross-validate the first task's corpus over this many folds, or leave out each event in turn."""
+    stages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Runs to finish first, each as its changes to this config. `stage://<name>` is the path of one."""
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     data: DataConfig = field(default_factory=DataConfig)
@@ -35,6 +39,7 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         require(self.seed_everything >= 0, "seed_everything must not be negative.")
+        require(not isinstance(self.folds, int) or self.folds > 1, "folds must be at least 2, or `events`.")
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(asdict(self), sort_keys=False, allow_unicode=True)
@@ -117,6 +122,8 @@ class _TextLoader(yaml.SafeLoader):
 
 def _instantiate(kind: Any, value: Any, key: str) -> Any:
     """Walk the sections ourselves, so that an error names its whole key; jsonargparse types each value."""
+    if kind is Any:
+        return value
     if is_dataclass(kind) and isinstance(kind, type):
         require(isinstance(value, dict | None), f"{key[:-1]} is a section, but was given '{value}'.")
         hints, names = get_type_hints(kind), [field.name for field in fields(kind)]
@@ -154,8 +161,11 @@ def _make_paths_absolute(config: RunConfig) -> None:
     """So that the saved config runs from any folder."""
     places: list[tuple[Any, str]] = [(config, "run_dir"), (config, "init_from"), (config.data, "root")]
     places += [(c, key) for c in config.data.corpora.values() for key in ("path", "validation_path", "test_path")]
-    if Path(config.model.encoder).expanduser().is_dir():
+    if Path(config.model.encoder).expanduser().exists():  # otherwise a name on the Hub
         places.append((config.model, "encoder"))
+    for name, signal in config.data.signals.items():
+        if (signal.kind or name) != "model" or Path(signal.path or "").expanduser().exists():
+            places.append((signal, "path"))
     for section, key in places:
         if (path := getattr(section, key)) and "://" not in path:
             setattr(section, key, os.path.normpath(Path(path).expanduser().absolute()))

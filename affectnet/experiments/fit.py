@@ -1,32 +1,27 @@
-"""Train a run to its end, or continue it, and then test its best checkpoint."""
+"""`fit`: a run with all that belongs to it, which is its stages before it and its folds."""
 
-import logging
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
+import gc
+import time
+from pathlib import Path
 
-from pytorch_lightning import Trainer
-
+from affectnet.errors import require
 from affectnet.experiments.config import RunConfig
+from affectnet.experiments.folds import combine_folds, fold_configs
 from affectnet.experiments.identity import record_run
-from affectnet.experiments.results import Metrics, evaluate, summarise, write_predictions
+from affectnet.experiments.results import Metrics
+from affectnet.experiments.run import run_once
 from affectnet.experiments.setup import Setup
-from affectnet.files import read_json, write_json
-from affectnet.storage.checkpoint import Checkpoint
+from affectnet.experiments.stages import stage_configs
+from affectnet.files import write_json
 from affectnet.storage.claim import claim
-from affectnet.storage.history import Row
+from affectnet.storage.run_folder import RunFolder
 from affectnet.training import interrupts
-from affectnet.training.display import Display
-from affectnet.training.keeper import Pruner, RunKeeper
-from affectnet.training.launch import make_trainer
-from affectnet.training.progress import Schedule
-from affectnet.training.tracking import Tracker
-
-_log = logging.getLogger(__name__)
+from affectnet.training.keeper import Pruner
+from affectnet.training.slurm import is_first_rank
 
 
 def fit(config: RunConfig, *, test: bool = True, pruner: Pruner | None = None) -> Metrics | None:
-    """Returns the content of `metrics.json` on rank 0, and None on the others.
+    """Train to the end, or continue, and test. Returns the content of `metrics.json` on rank 0, None on the others.
 
     Args:
         test: False scores the validation rows only.
@@ -35,58 +30,33 @@ def fit(config: RunConfig, *, test: bool = True, pruner: Pruner | None = None) -
     Raises:
         Interrupted: on SIGUSR1, SIGTERM or Ctrl-C, once the run is saved.
     """
-    with interrupts.listening(), ExitStack() as stack:
-        trainer = make_trainer(config.trainer)
-        run = Setup.of(config)
-        folder, leads = run.folder, trainer.is_global_zero
-        if leads and not folder.metrics.exists():
-            stack.enter_context(claim(folder.path))
-        if folder.metrics.exists():
-            _log.info(f"{folder.path} is already finished.")
-            return read_json(folder.metrics) if leads else None
+    with interrupts.listening():
+        stages = stage_configs(config)
+        if not stages and not config.folds:
+            return run_once(config, test=test, pruner=pruner)
+        run = Setup.of(config, run_models=False)  # so that a mistake shows now, and not after the stages
+        for stage in stages:
+            _fit_part(stage)
+        if not config.folds:
+            return run_once(config, test=test, pruner=pruner)
 
-        run.describe()
-        run.module.build(run.data)
-        run.data.stop = interrupts.received
-        schedule = Schedule.of(config.trainer, run.data.plan.steps_per_epoch)
-        keeper = RunKeeper(run.module, folder, schedule, config.checkpoint, asdict(run.config))
-        keeper.pruner = pruner
-        if not leads:
-            _train_and_test(trainer, run, keeper, [], test)
+        require(test and not pruner, "Cross-validation scores each fold's test rows, so it cannot be swept.")
+        if is_first_rank():
+            with claim(run.folder.path):
+                record_run(run.folder, run.config, run.contents)
+        folds = {name: _fit_part(fold) for name, fold in fold_configs(config).items()}
+        if not is_first_rank():
             return None
-
-        record_run(folder, run.config, run.contents)
-        keeper.open_history(list(run.data.tasks))
-        tracker = stack.enter_context(Tracker(folder, config.wandb))
-        with Display(keeper.progress.step, schedule.total, bar=config.trainer.enable_progress_bar) as display:
-            _train_and_test(trainer, run, keeper, [display.show, tracker.log], test)
-        metrics = summarise(run.module, run.data, run.module.parent)
-        write_predictions(folder, run.module, run.data)
-        write_json(folder.metrics, metrics)
-        tracker.log_results(_validation_texts(run) if config.wandb.log_errors > 0 else None)
+        with claim(run.folder.path):
+            metrics = combine_folds(config, run.folder, folds)
+            write_json(run.folder.metrics, metrics)
         return metrics
 
 
-def _train_and_test(
-    trainer: Trainer, run: Setup, keeper: RunKeeper, watchers: Sequence[Callable[[Row], None]], test: bool
-) -> None:
-    step, total = keeper.progress.step, keeper.schedule.total
-    _log.info(
-        f"{f'Resuming at step {step} of' if step else 'Training for'} {total} steps in {run.folder.path}: "
-        f"{trainer.world_size} x {trainer.strategy.root_device.type}, {trainer.precision}."
-    )
-    run.data.steps, keeper.watchers = range(step, total), watchers
-    trainer.callbacks.append(keeper)  # type: ignore[attr-defined]
-    trainer.fit(run.module, datamodule=run.data)
-    if keeper.signal:
-        raise interrupts.Interrupted(keeper.signal)
-
-    _log.info(f"{'Testing' if test else 'Validating'} the best checkpoint, from step {keeper.progress.best_step}.")
-    trainer.strategy.optimizers = []
-    run.module.zero_grad()
-    run.module.load_state_dict(Checkpoint.load(run.folder.best).state_dict)
-    evaluate(trainer, run.module, run.data, ("validation", "test") if test else ("validation",))
-
-
-def _validation_texts(run: Setup) -> dict[str, list[str]]:
-    return {name: task.strings("text", task.parts["validation"].rows) for name, task in run.data.tasks.items()}
+def _fit_part(config: RunConfig) -> RunFolder:
+    fit(config)
+    folder = RunFolder(Path(str(config.run_dir)))
+    while not folder.metrics.exists():  # the other ranks wait for rank 0, whose files the next part may read
+        time.sleep(0.2)
+    gc.collect()  # a Trainer and its model refer to each other, and the next part needs their memory
+    return folder

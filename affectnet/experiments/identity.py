@@ -16,7 +16,15 @@ from affectnet.storage.run_folder import RunFolder
 
 _MAY_CHANGE = (
     # Paths: what they hold is compared instead.
-    *("run_dir", "init_from", "model.encoder", "data.root", "data.corpora.*path", "data.corpora.*.encoding"),
+    *(
+        "run_dir",
+        "init_from",
+        "model.encoder",
+        "data.root",
+        "data.corpora.*path",
+        "data.signals.*.path",
+        "data.corpora.*.encoding",
+    ),
     # Hardware.
     *("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.strategy", "trainer.precision"),
     *("trainer.accumulate_grad_batches", "trainer.deterministic", "model.gradient_checkpointing"),
@@ -48,7 +56,7 @@ def check_folder(folder: RunFolder, config: RunConfig, contents: dict[str, str])
         return
     before = read_json(folder.record)["contents"]
     changes = _config_changes(load_config(folder.config), config)
-    changes += [f"{what} has changed" for what in sorted(before | contents) if before.get(what) != contents.get(what)]
+    changes += [f"{what} has changed" for what in sorted(contents) if before.get(what) != contents[what]]
     if changes:
         listed = "; ".join(changes[:5]) + (f"; and {len(changes) - 5} more" if len(changes) > 5 else "")
         raise UserError(f"{folder.path} holds a different run: {listed}.\nChoose another --run_dir, or delete it.")
@@ -91,5 +99,6 @@ def _config_changes(before: RunConfig, now: RunConfig) -> list[str]:
 def _settings(config: RunConfig) -> dict[str, Any]:
     tree = asdict(config)
     tree["data"]["corpora"] = {name: asdict(corpus) for name, corpus in config.data.used_corpora().items()}
+    tree["data"]["signals"] = {name: asdict(signal) for name, signal in config.data.used_signals().items()}
     tree["data"]["order of tasks"] = list(config.data.tasks)
     return flatten(tree)

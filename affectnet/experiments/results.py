@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from pytorch_lightning import Trainer
+from torch import Tensor
 
 from affectnet.corpora.records import Split
 from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.task import Probabilities, TaskData
 from affectnet.evaluation.baselines import score_baselines
-from affectnet.evaluation.metrics import score
-from affectnet.storage.checkpoint import Checkpoint
+from affectnet.evaluation.metrics import Results, score
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training import interrupts
 from affectnet.training.module import AffectNetModule
@@ -20,27 +20,28 @@ Metrics = dict[str, dict[str, Any]]
 """Task, then split or `baselines`, then figure."""
 
 
-def evaluate(trainer: Trainer, module: AffectNetModule, data: MultiTaskDataModule, splits: Sequence[Split]) -> None:
-    """Fill `module.results` on every rank, or raise `Interrupted` on every rank."""
+def evaluate(trainer: Trainer, module: AffectNetModule, data: MultiTaskDataModule, splits: Sequence[Split]) -> Results:
+    """Every rank gets all the results, or every rank raises `Interrupted`."""
     data.test_parts = splits
     trainer.test(module, datamodule=data, verbose=False)
     if signal := module.ranks.maximum(interrupts.received())[0]:
         raise interrupts.Interrupted(signal)
+    return module.results
 
 
-def summarise(module: AffectNetModule, data: MultiTaskDataModule, earlier: Checkpoint | None) -> Metrics:
-    """Rows that the `earlier` checkpoint or its ancestors trained on are counted, and also scored without."""
+def summarise(results: Results, data: MultiTaskDataModule, earlier: Tensor | None) -> Metrics:
+    """Rows among the fingerprints of `earlier` training are counted, and also scored without."""
     metrics: Metrics = {}
     for name, task in data.tasks.items():
         metrics[name] = {"train": {"n": len(task.parts["train"]), "left_out": task.left_out}}
         for split in ("validation", "test"):
-            if (probabilities := module.results.get((name, split))) is None:
+            if (probabilities := results.get((name, split))) is None:
                 continue
             assert not np.isnan(probabilities).any(), "every example must have been scored"
             gold = task.parts[split].gold
             scores = metrics[name][split] = score(task.spec, gold, probabilities)
             if earlier is not None:
-                seen = task.seen(split, earlier.trained_on.numpy())
+                seen = task.seen(split, earlier.numpy())
                 scores["seen_in_training"] = int(seen.sum())
                 if seen.any():
                     scores["unseen"] = score(task.spec, gold[~seen], probabilities[~seen])
@@ -48,8 +49,8 @@ def summarise(module: AffectNetModule, data: MultiTaskDataModule, earlier: Check
     return metrics
 
 
-def write_predictions(folder: RunFolder, module: AffectNetModule, data: MultiTaskDataModule) -> None:
-    for (name, split), probabilities in module.results.items():
+def write_predictions(folder: RunFolder, results: Results, data: MultiTaskDataModule) -> None:
+    for (name, split), probabilities in results.items():
         assert split != "selection"
         folder.write_predictions(name, split, _rows(data.tasks[name], split, probabilities))
 

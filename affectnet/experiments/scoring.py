@@ -7,10 +7,14 @@ from pathlib import Path
 from affectnet.data.config import DataConfig
 from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.preparation import Preparation
+from affectnet.data.tables import Reader
 from affectnet.errors import UserError, require
+from affectnet.experiments.classical import evaluate_classical
 from affectnet.experiments.results import Metrics, evaluate, summarise, write_predictions
 from affectnet.experiments.setup import describe_data, inherit_from_heads
 from affectnet.files import write_json
+from affectnet.inference.signals import restore_signals
+from affectnet.signals.config import SignalConfig
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.config import TrainerConfig
@@ -30,31 +34,37 @@ def score_checkpoint(
     )
     runner = make_trainer(trainer or TrainerConfig())
     data = _aimed_at_heads(data, checkpoint)
-    module = AffectNetModule()
-    module.restore(checkpoint)
-    module.head_of = {name: str(task.from_head) for name, task in data.tasks.items()}
-    datamodule = MultiTaskDataModule(data, tokenizer=checkpoint.pretrained.tokenizer)
-    for name, task in datamodule.tasks.items():
-        head = checkpoint.heads[module.head_of[name]].task
-        require(
-            head.multi_label or not task.spec.multi_label,
-            f"Task '{name}' has several labels a row, but the head '{module.head_of[name]}' gives one.",
-        )
-        datamodule.tasks[name] = replace(task, spec=head)
+    head_of = {name: str(task.from_head) for name, task in data.tasks.items()}
+    heads = {name: head.task for name, head in checkpoint.heads.items()}
+    signals = restore_signals(checkpoint)
+    for name, signal in signals.items():
+        data.signals[name] = SignalConfig(text_column=getattr(signal, "text_column", None))
+    datamodule = MultiTaskDataModule(data, reader=Reader(checkpoint.pretrained.tokenizer, signals, heads))
     datamodule.require_examples("test")
+    for name, task in datamodule.tasks.items():
+        require(
+            task.spec.multi_label or (task.parts["test"].gold.sum(axis=1) == 1).all(),
+            f"Task '{name}' has several labels a row, but the head '{head_of[name]}' gives one.",
+        )
     describe_data(datamodule)
-    evaluate(runner, module, datamodule, ("test",))
+    if checkpoint.is_classical:
+        results = evaluate_classical(checkpoint, datamodule, ("test",), head_of)
+    else:
+        module = AffectNetModule()
+        module.restore(checkpoint)
+        module.head_of = head_of
+        results = evaluate(runner, module, datamodule, ("test",))
     if not runner.is_global_zero:
         return None
-    metrics = summarise(module, datamodule, checkpoint)
+    metrics = summarise(results, datamodule, checkpoint.trained_on)
     if folder:
-        write_predictions(folder, module, datamodule)
+        write_predictions(folder, results, datamodule)
         write_json(folder.metrics, metrics)
     return metrics
 
 
 def _aimed_at_heads(data: DataConfig, checkpoint: Checkpoint) -> DataConfig:
-    """The tasks, each with its head's labels, cleaning and length limit."""
+    """The tasks, each with its head's labels and the checkpoint's length limit."""
     data = copy.deepcopy(data)
     data.max_length = checkpoint.max_length
     inherit_from_heads(data, checkpoint)
@@ -74,5 +84,5 @@ def _aimed_at_heads(data: DataConfig, checkpoint: Checkpoint) -> DataConfig:
         task.from_head = chosen or next(iter(heads))
         head = heads[task.from_head].task
         task.head, task.labels, task.context = head.head, list(head.labels), head.context
-        task.cleaning, task.blocklist = head.cleaning, list(head.blocklist)
+        task.signals = list(head.features.pools) if head.features else []
     return data

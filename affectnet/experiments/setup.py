@@ -5,12 +5,19 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from affectnet.data.config import DataConfig
 from affectnet.data.datamodule import MultiTaskDataModule
+from affectnet.data.features import signal_digest
+from affectnet.data.tables import Reader
 from affectnet.errors import require
 from affectnet.experiments.config import RunConfig
 from affectnet.experiments.identity import check_folder
+from affectnet.experiments.stages import STAGE, with_stage_paths
 from affectnet.files import digest_files
+from affectnet.inference.signals import ModelSignal, load_signal, restore_signals
+from affectnet.signals.base import Signal
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.module import AffectNetModule
@@ -30,28 +37,31 @@ class Setup:
     """A name for the content of each thing that the run starts from."""
 
     @classmethod
-    def of(cls, config: RunConfig) -> "Setup":
-        """Prepares the data and fetches the tokenizer and the parent. It writes nothing to the run folder."""
+    def of(cls, config: RunConfig, *, run_models: bool = True) -> "Setup":
+        """Prepares the data and fetches the tokenizer, the signals and the parent. It leaves the run folder alone.
+
+        Without `run_models` it only checks: signals that come from models, and stages, are left out.
+        """
         require(config.data.tasks, "There is nothing to train on. Give --config RECIPE or --train_file FILE.")
         require(config.run_dir, "The run needs a run_dir.")
-        config, parent = copy.deepcopy(config), None
+        config, contents = copy.deepcopy(config), dict[str, str]()
         folder = RunFolder(Path(str(config.run_dir)))
-        if config.init_from:
-            file = find_checkpoint(config.init_from)
-            require(
-                file.parent != folder.path,
-                "--init_from and --run_dir are one folder. Choose a new --run_dir.",
-            )
-            parent, contents = Checkpoint.load(file), {"the parent checkpoint": digest_files(file)}
-            config.model.encoder = parent.pretrained.name
-            inherit_from_heads(config.data, parent)
-        else:
+        parent = _load_parent(config, contents) if run_models or STAGE not in (config.init_from or "") else None
+        if not config.init_from and not config.model.classical.kind:
             encoder = Path(config.model.encoder)
-            contents = {"the encoder": digest_files(encoder) if encoder.is_dir() else config.model.encoder}
+            contents["the encoder"] = digest_files(encoder) if encoder.exists() else config.model.encoder
+        _check_classical(config)
 
         module = AffectNetModule(config.model, parent)
         module.pretrained.check_length(config.data.max_length)
-        data = MultiTaskDataModule(config.data, config.seed_everything, module.pretrained.tokenizer)
+        signals = _load_signals(config, parent, run_models)
+        contents |= {f"signal '{name}'": signal_digest(signal) for name, signal in signals.items()}
+        settings = copy.deepcopy(config.data)
+        if not run_models:
+            signals = {name: signal for name, signal in signals.items() if not isinstance(signal, ModelSignal)}
+            for own in settings.tasks.values():
+                own.signals = [name for name in own.signals or () if name in signals]
+        data = MultiTaskDataModule(settings, config.seed_everything, Reader(module.pretrained.tokenizer, signals))
         contents |= {f"the data of corpus '{name}'": digest for name, digest in data.prepared.digests.items()}
         data.require_examples("train", "validation", "selection")
         for name, task in data.tasks.items():
@@ -61,6 +71,12 @@ class Setup:
         check_folder(folder, config, contents)
         return cls(config, folder, module, data, contents)
 
+    def earlier_training(self) -> torch.Tensor | None:
+        """Fingerprints of what the parent and the signals' models were trained on, if there are any such models."""
+        models = [self.module.parent, *self.data.reader.signals.values()]
+        hashes = [model.trained_on for model in models if isinstance(model, Checkpoint | ModelSignal)]
+        return torch.cat(hashes) if hashes else None
+
     def describe(self) -> None:
         describe_data(self.data)
         if inheritance := self.module.inheritance(self.data):
@@ -68,21 +84,59 @@ class Setup:
                 _log.info(line)
 
 
+def _load_parent(config: RunConfig, contents: dict[str, str]) -> Checkpoint | None:
+    if not config.init_from:
+        return None
+    file = find_checkpoint(str(with_stage_paths(config).init_from))
+    require(str(file.parent) != config.run_dir, "--init_from and --run_dir are one folder. Choose a new --run_dir.")
+    parent = Checkpoint.load(file)
+    require(
+        not parent.is_classical and not config.model.classical.kind,
+        "A scikit-learn classifier cannot be fine-tuned. To read a checkpoint's output, use a `model` signal.",
+    )
+    contents["the parent checkpoint"] = digest_files(file)
+    config.model.encoder = parent.pretrained.name
+    inherit_from_heads(config.data, parent)
+    return parent
+
+
+def _load_signals(config: RunConfig, parent: Checkpoint | None, with_stages: bool) -> dict[str, Signal]:
+    """A signal that the config names but does not define is the parent's, if that has one."""
+    inherited, defined = restore_signals(parent) if parent else {}, with_stage_paths(config).data
+    return {
+        name: inherited[name]
+        if name in inherited and name not in config.data.signals
+        else load_signal(name, defined.signal(name), config.data.root)
+        for name, signal in config.data.used_signals().items()
+        if with_stages or STAGE not in (signal.path or "")
+    }
+
+
+def _check_classical(config: RunConfig) -> None:
+    classical = config.model.classical
+    for name, task in config.data.tasks.items():
+        require(
+            classical.kind in (None, "majority", "random") or classical.words or task.signals,
+            f"The classifier has nothing to read. Set data.tasks.{name}.signals or model.classical.words.",
+        )
+
+
 def inherit_from_heads(data: DataConfig, parent: Checkpoint) -> None:
-    """A task that continues a head is of its kind and cleans its text the same way, unless told otherwise."""
+    """A task that continues a head is of its kind and reads its posts the same way, unless told otherwise."""
     for name, task in data.tasks.items():
         require(
             task.from_head in (None, "auto", *parent.heads),
             f"The checkpoint has no head '{task.from_head}'. Its heads: {', '.join(parent.heads)}.",
         )
-        if head := parent.heads.get(name if task.from_head == "auto" else task.from_head or ""):
-            if task.from_head != "auto":
-                task.head = task.head or head.task.head
-            if task.cleaning is None:
-                task.cleaning, task.blocklist = (
-                    head.task.cleaning,
-                    task.blocklist or list(head.task.blocklist),
-                )
+        if not (head := parent.heads.get(name if task.from_head == "auto" else task.from_head or "")):
+            continue
+        if task.from_head != "auto":
+            task.head = task.head or head.task.head
+        if task.cleaning is None:
+            task.cleaning, task.lowercase = head.task.cleaning, task.lowercase or head.task.lowercase
+            task.blocklist = task.blocklist or list(head.task.blocklist)
+        if task.signals is None and head.task.features:
+            task.signals = list(head.task.features.pools)
 
 
 def describe_data(data: MultiTaskDataModule) -> None:

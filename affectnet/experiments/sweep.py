@@ -24,6 +24,7 @@ from affectnet.experiments.identity import check_folder, record_run
 from affectnet.experiments.journal import Journal
 from affectnet.experiments.setup import Setup
 from affectnet.experiments.space import Space
+from affectnet.experiments.stages import stage_configs
 from affectnet.files import digest, replacing
 from affectnet.storage.claim import InUse, claim
 from affectnet.storage.run_folder import RunFolder
@@ -46,6 +47,10 @@ class Sweep:
 
     def __init__(self, config: RunConfig, ranges: Mapping[str, Any], *, prune: bool = True) -> None:
         require(config.run_dir, "The sweep needs a run_dir.")
+        require(
+            not stage_configs(config) and not config.folds,
+            "A sweep takes no stages or folds. Fit the stage once, and give its folder as the signal's path.",
+        )
         devices = config.trainer.devices
         require(
             (len(devices) == 1 if isinstance(devices, list) else devices in ("auto", 1))

@@ -5,12 +5,13 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import TypeVar
 
 from affectnet.corpora.layout import Layout
 from affectnet.corpora.records import Post
-from affectnet.corpora.rows import Row, Table, cell_text
+from affectnet.corpora.rows import Row, Table
 from affectnet.corpora.source import Columns
 from affectnet.corpora.threads import unnamed_threads
 from affectnet.inference.predictor import Prediction, Predictor
@@ -20,12 +21,13 @@ _ROWS_AT_ONCE = 2048
 
 
 def score_table(predictor: Predictor, table: Table, columns: Columns) -> Iterator[tuple[Row, Prediction]]:
-    layout = Layout.of(table, columns)
+    layout = Layout.of(table, replace(columns, extra=predictor.text_columns))
     if layout.threaded:
         yield from zip(table, _score_threads(predictor, table, layout), strict=True)
         return
     for rows in _chunks(table):
-        yield from zip(rows, predictor.predict(cell_text(row.cells[layout.text]) for row in rows), strict=True)
+        scores = predictor.predict_threads([layout.post(row)] for row in rows)
+        yield from ((row, score) for row, (score,) in zip(rows, scores, strict=True))
 
 
 def _score_threads(predictor: Predictor, table: Table, layout: Layout) -> Iterator[Prediction]:

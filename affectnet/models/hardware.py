@@ -1,10 +1,13 @@
 """What this machine computes quickly."""
 
 import ctypes
+import os
 import platform
 from typing import Literal
 
 import torch
+
+from affectnet.errors import require
 
 Precision = Literal["bf16-mixed", "16-mixed", "32-true"]
 DTYPES: dict[Precision, torch.dtype] = {
@@ -15,6 +18,18 @@ DTYPES: dict[Precision, torch.dtype] = {
 _SPELLINGS: dict[str, Precision] = {"bf16": "bf16-mixed", "16": "16-mixed", "32": "32-true"}
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def choose_device(asked: str = "auto") -> torch.device:
+    if asked == "auto":  # under srun, every rank sees all of its node's GPUs
+        rank = int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
+        return (
+            torch.device("cuda", rank % torch.cuda.device_count()) if torch.cuda.is_available() else torch.device("cpu")
+        )
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    offered = ["cpu", *["cuda"] * bool(gpus), *gpus, *["mps"] * torch.backends.mps.is_available()]
+    require(asked in offered, f"There is no device '{asked}' here; choose from {', '.join(offered)}.")
+    return torch.device(asked)
 
 
 def choose_precision(device: str, asked: str | int = "auto") -> Precision:

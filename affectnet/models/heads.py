@@ -1,15 +1,16 @@
 """The emotion, stance and credibility heads. Each is one hidden layer that side inputs are added to."""
 
-from dataclasses import dataclass
+from collections import OrderedDict
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
 
 from affectnet.data.batches import Inputs
 from affectnet.data.task import TaskSpec
+from affectnet.models.config import HeadShape
 
-_CONTEXT_SIZE = 64
-"""Context passes through a narrow layer: corpora have few threads, and a wide one would memorise them."""
+_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "none": nn.Identity}
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class HeadSpec:
     task: TaskSpec
     links: tuple[str, ...] = ()
     """The heads whose predicted probabilities it reads."""
+    shape: HeadShape = field(default_factory=HeadShape)
 
 
 class Head(nn.Module):
@@ -24,17 +26,19 @@ class Head(nn.Module):
 
     def __init__(self, spec: HeadSpec, linked: dict[str, TaskSpec], size: int, dropout: float) -> None:
         super().__init__()
+        task, shape, units = spec.task, spec.shape, spec.shape.units or size
         self.dropout = nn.Dropout(dropout)
-        self.dense = nn.Linear(size, size)
-        self.context = (
-            nn.Sequential(nn.Linear(self.context_size(size), _CONTEXT_SIZE), nn.GELU(), nn.Linear(_CONTEXT_SIZE, size))
-            if spec.task.context
-            else None
-        )
+        self.dense = nn.Linear(size, units)
+        self.context = _side(self.context_size(size), shape.context_units, units, nn.GELU()) if task.context else None
         self.links = nn.ModuleDict(
-            {name: nn.Linear(self.link_size(task), size, bias=False) for name, task in linked.items()}
+            {name: nn.Linear(self.link_size(other), units, bias=False) for name, other in linked.items()}
         )
-        self.output = nn.Linear(size, len(spec.task.labels))
+        self.activation = _ACTIVATIONS[shape.activation]()
+        self.output = nn.Linear(units, len(task.labels))
+        self.signals = None
+        if task.features:
+            between = nn.Sequential(nn.ReLU(), nn.Dropout(shape.signal_dropout))
+            self.signals = _side(len(task.features.names), shape.signal_units, units, between)
 
     def context_size(self, size: int) -> int:
         raise NotImplementedError
@@ -42,8 +46,9 @@ class Head(nn.Module):
     def link_size(self, task: TaskSpec) -> int:
         return len(task.labels)
 
-    def read(self, vectors: Tensor, inputs: Inputs) -> Tensor:
-        return vectors[inputs.post]
+    def pool(self, values: Tensor, inputs: Inputs) -> Tensor:
+        """From a row for each member to a row for each example."""
+        return values
 
     def read_context(self, vectors: Tensor, inputs: Inputs) -> Tensor:
         raise NotImplementedError
@@ -51,14 +56,17 @@ class Head(nn.Module):
     def read_link(self, probabilities: Tensor, inputs: Inputs) -> Tensor:
         return probabilities
 
-    def forward(self, vectors: Tensor, inputs: Inputs, linked: dict[str, Tensor]) -> Tensor:
-        """Logits from `vectors` (encoded posts, size) and other heads' probabilities (members, labels)."""
-        hidden = self.dense(self.dropout(self.read(vectors, inputs)))
+    def forward(self, vectors: Tensor, inputs: Inputs, linked: dict[str, Tensor], signals: Tensor | None) -> Tensor:
+        """Logits from the encoded posts' `vectors`, and from each member's `linked` probabilities and `signals`."""
+        hidden = self.dense(self.dropout(self.pool(vectors[inputs.post], inputs)))
         if self.context is not None:
             hidden = hidden + self.context(self.read_context(self.dropout(vectors), inputs))
         for name, layer in self.links.items():
             hidden = hidden + layer(self.read_link(linked[name], inputs))
-        logits: Tensor = self.output(self.dropout(hidden.tanh()))
+        if self.signals is not None:
+            assert signals is not None
+            hidden = hidden + self.signals(self.pool(signals, inputs))
+        logits: Tensor = self.output(self.dropout(self.activation(hidden)))
         return logits
 
 
@@ -83,14 +91,14 @@ class CredibilityHead(Head):
     def link_size(self, task: TaskSpec) -> int:
         return (1 if self.context is None else 3) * len(task.labels)
 
-    def read(self, vectors: Tensor, inputs: Inputs) -> Tensor:
-        return _thread_means(vectors[inputs.post], inputs, ~inputs.is_reply)
+    def pool(self, values: Tensor, inputs: Inputs) -> Tensor:
+        return _thread_means(values, inputs, ~inputs.is_reply)
 
     def read_context(self, vectors: Tensor, inputs: Inputs) -> Tensor:
         return _thread_means(vectors[inputs.post], inputs, inputs.is_reply)
 
     def read_link(self, probabilities: Tensor, inputs: Inputs) -> Tensor:
-        sources = _thread_means(probabilities, inputs, ~inputs.is_reply)
+        sources = self.pool(probabilities, inputs)
         if self.context is None:
             return sources
         gap = _thread_means(sources[inputs.thread] - probabilities, inputs, inputs.is_reply)
@@ -101,6 +109,12 @@ HEADS: dict[str, type[Head]] = {"emotion": Head, "stance": StanceHead, "credibil
 
 _FLAG = 16.0
 """A flag stands beside hundreds of features of about unit size, and must not be drowned by them."""
+
+
+def _side(size: int, narrow: int, units: int, between: nn.Module) -> nn.Sequential:
+    """Adding its output to the hidden layer's input is the same as concatenating before that layer."""
+    first = {"first": nn.Linear(size, narrow), "between": between} if narrow else {}
+    return nn.Sequential(OrderedDict(first, last=nn.Linear(narrow or size, units)))
 
 
 def _thread_means(values: Tensor, inputs: Inputs, chosen: Tensor) -> Tensor:

@@ -7,12 +7,12 @@ from torch import Tensor, nn
 
 from affectnet.data.batches import Inputs
 from affectnet.errors import require
-from affectnet.models.encoder import TransformerEncoder
+from affectnet.models.base import Encoder
 from affectnet.models.heads import HEADS, HeadSpec
 
 
 class Network(nn.Module):
-    def __init__(self, encoder: TransformerEncoder, specs: dict[str, HeadSpec], dropout: float = 0.1) -> None:
+    def __init__(self, encoder: Encoder, specs: dict[str, HeadSpec], dropout: float = 0.1) -> None:
         super().__init__()
         self.encoder, self.specs = encoder, specs
         self.heads = nn.ModuleDict()
@@ -30,7 +30,7 @@ class Network(nn.Module):
             if name not in logits:
                 # No gradient flows back along a link, so an emotion head goes on meaning emotion.
                 linked = {other: self.probabilities(other, run(other).detach()) for other in self.specs[name].links}
-                logits[name] = self.heads[name](vectors, inputs, linked)
+                logits[name] = self.heads[name](vectors, inputs, linked, inputs.features.get(name))
             return logits[name]
 
         with torch.autocast(vectors.device.type, enabled=False):  # heads are tiny, and their outputs are read

@@ -10,23 +10,25 @@ from typing import Any, TypeVar
 
 import torch
 from transformers import (
+    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
     MODEL_MAPPING,
     AutoConfig,
-    AutoModel,
     AutoTokenizer,
     PreTrainedConfig,
     PreTrainedModel,
 )
 
 from affectnet.errors import UserError, require
+from affectnet.models.vectors import read_vectors, word_tokenizer
 
 T = TypeVar("T")
+_GLOVE_DEVIATION = 0.4
 
 
 @dataclass(frozen=True)
 class Pretrained:
     name: str
-    """Its name on the Hub, or its folder."""
+    """Its name on the Hub, its folder, or a file of word vectors."""
     architecture: str
     """Its `config.json`."""
     tokenizer: str
@@ -35,6 +37,12 @@ class Pretrained:
 
     @classmethod
     def find(cls, name: str) -> "Pretrained":
+        if Path(name).is_file():
+            words, table = read_vectors(Path(name))
+            return cls(
+                name, json.dumps({"vocab_size": len(words), "hidden_size": table.shape[1]}), word_tokenizer(words), {}
+            )
+
         def load(**options: Any) -> Pretrained:
             config = AutoConfig.from_pretrained(name, trust_remote_code=False, **options)
             tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
@@ -46,8 +54,13 @@ class Pretrained:
         return _fetch(name, load)
 
     @property
+    def is_transformer(self) -> bool:
+        return "model_type" in json.loads(self.architecture)
+
+    @property
     def config(self) -> PreTrainedConfig:
-        config: PreTrainedConfig = AutoConfig.for_model(**json.loads(self.architecture))
+        settings = json.loads(self.architecture)
+        config: PreTrainedConfig = (AutoConfig.for_model if self.is_transformer else PreTrainedConfig)(**settings)
         return config
 
     @cached_property
@@ -57,29 +70,45 @@ class Pretrained:
         shifted = "roberta" in config.model_type or config.model_type in ("camembert", "mpnet")
         return int(config.pad_token_id) + 1 if shifted else 0
 
-    def check_length(self, max_length: int) -> None:
-        limit = getattr(self.config, "max_position_embeddings", max_length) - self.first_position
-        require(
-            max_length <= limit or limit < 0,
-            f"data.max_length is {max_length}, but {self.name} reads at most {limit} tokens.",
-        )
+    @property
+    def max_length(self) -> int | None:
+        limit = getattr(self.config, "max_position_embeddings", 0) - self.first_position
+        return limit if limit > 0 else None
 
-    def load(self, weights: dict[str, torch.Tensor] | None = None, **changes: Any) -> PreTrainedModel:
+    def check_length(self, length: int) -> None:
+        limit = self.max_length or length
+        require(length <= limit, f"data.max_length is {length}, but {self.name} reads at most {limit} tokens.")
+
+    def load(
+        self, weights: dict[str, torch.Tensor] | None = None, *, classifier: bool = False, **changes: Any
+    ) -> PreTrainedModel:
         """The model in float32, with the given weights or else the published ones, and changes to its config."""
         config = self.config
         require(
-            not config.is_encoder_decoder,
+            classifier or not config.is_encoder_decoder,
             f"{self.name} is an encoder-decoder model. Choose an --encoder such as FacebookAI/roberta-base.",
         )
         config.update(changes)
         options: dict[str, Any] = {"config": config, "dtype": torch.float32}
+        architecture: Any = (MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING if classifier else MODEL_MAPPING)[type(config)]
         model: PreTrainedModel
         if weights is None:
-            model = _fetch(self.name, lambda **more: AutoModel.from_pretrained(self.name, **options, **more))
+            model = _fetch(self.name, lambda **more: architecture.from_pretrained(self.name, **options, **more))
         else:
-            architecture: Any = MODEL_MAPPING[type(config)]
             model = architecture.from_pretrained(None, state_dict=weights, **options)
         return model
+
+    def word_vectors(self) -> torch.Tensor:
+        """The file's, or a transformer's input embeddings brought to the scale of GloVe's."""
+        if not self.is_transformer:
+            return torch.from_numpy(read_vectors(Path(self.name))[1])
+        embeddings: Any = self.load().get_input_embeddings()
+        table: torch.Tensor = embeddings.weight.detach() - embeddings.weight.detach().mean(dim=0)
+        return table * (_GLOVE_DEVIATION / table.std())
+
+
+NO_ENCODER = Pretrained("none", "{}", "", {})
+"""That of a scikit-learn classifier."""
 
 
 def _fetch(name: str, load: Callable[..., T]) -> T:

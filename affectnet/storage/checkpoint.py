@@ -4,7 +4,7 @@ import pickle
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -13,10 +13,14 @@ from affectnet import __version__
 from affectnet.data.task import TaskSpec
 from affectnet.errors import UserError, require
 from affectnet.files import replacing
-from affectnet.models.encoder import Pooling, TransformerEncoder
+from affectnet.models.config import EncoderSpec, HeadShape
+from affectnet.models.encoder import make_encoder
 from affectnet.models.heads import HeadSpec
 from affectnet.models.network import Network
-from affectnet.models.pretrained import Pretrained
+from affectnet.models.pretrained import NO_ENCODER, Pretrained
+
+if TYPE_CHECKING:
+    from affectnet.models.classical import Classifier
 
 FORMAT_VERSION = 1
 
@@ -24,11 +28,13 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint:
     pretrained: Pretrained
-    pooling: Pooling
+    encoder: EncoderSpec
     max_length: int
     heads: dict[str, HeadSpec]
+    signals: dict[str, dict[str, Any]]
+    """The state of each signal that a head reads, lexicons and frozen classifiers included."""
     state_dict: dict[str, Tensor]
-    """The LightningModule's."""
+    """The LightningModule's, or the bytes of each head's scikit-learn classifier."""
     trained_on: Tensor
     """Fingerprints of the rows that it and its ancestors were trained on."""
     global_step: int = 0
@@ -54,13 +60,14 @@ class Checkpoint:
         )
         return cls(
             pretrained=Pretrained(**card["pretrained"]),
+            encoder=EncoderSpec(**card["encoder"]),
             heads={
-                name: HeadSpec(TaskSpec.from_plain(head["task"]), tuple(head["links"]))
+                name: HeadSpec(TaskSpec.from_plain(head["task"]), tuple(head["links"]), HeadShape(**head["shape"]))
                 for name, head in card["heads"].items()
             },
             state_dict=plain["state_dict"],
             global_step=plain["global_step"],
-            **{key: card[key] for key in ("pooling", "max_length", "trained_on", "config", "resume")},
+            **{key: card[key] for key in ("signals", "max_length", "trained_on", "config", "resume")},
         )
 
     def to_plain(self) -> dict[str, Any]:
@@ -69,8 +76,9 @@ class Checkpoint:
             "format_version": FORMAT_VERSION,
             "version": __version__,
             "pretrained": asdict(self.pretrained),
+            "encoder": asdict(self.encoder),
             "heads": {name: asdict(head) for name, head in self.heads.items()},
-            **{key: getattr(self, key) for key in ("pooling", "max_length", "trained_on", "config", "resume")},
+            **{key: getattr(self, key) for key in ("signals", "max_length", "trained_on", "config", "resume")},
         }
         return {"affectnet": card, "state_dict": self.state_dict, "global_step": self.global_step}
 
@@ -89,10 +97,18 @@ class Checkpoint:
 
     def network(self) -> Network:
         """The trained network, in evaluation mode."""
-        encoder = TransformerEncoder(self.pretrained, self.pooling, weights=self.encoder_weights())
-        network = Network(encoder, self.heads)
+        network = Network(make_encoder(self.pretrained, self.encoder, self.encoder_weights()), self.heads)
         network.heads.load_state_dict(self.weights("network.heads."))
         return network.eval()
+
+    @property
+    def is_classical(self) -> bool:
+        return self.pretrained == NO_ENCODER
+
+    def classifier(self, head: str) -> "Classifier":
+        from affectnet.models.classical import Classifier  # scikit-learn takes a second to import
+
+        return Classifier.from_bytes(self.state_dict[head].numpy().tobytes())
 
 
 def find_checkpoint(path: str | Path) -> Path:
@@ -102,6 +118,10 @@ def find_checkpoint(path: str | Path) -> Path:
         return fetch_artifact(str(path))
     path = Path(path).expanduser()
     if path.is_dir():
+        require(
+            not any(path.glob("fold-*")),
+            f"{path} is a cross-validation, with a model for each fold. Give one of its fold-* folders.",
+        )
         require(
             (path / "best.ckpt").exists(),
             f"{path} has no best.ckpt: it is not a run folder, or its run has not reached a validation yet.",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from affectnet.errors import require
+from affectnet.models.config import Architecture, ClassicalConfig, EncoderSpec, HeadShape, Pooling
 
 
 @dataclass(kw_only=True)
@@ -18,14 +19,23 @@ class Links:
 @dataclass(kw_only=True)
 class ModelConfig:
     encoder: str = "FacebookAI/roberta-base"
-    """A Hugging Face model's name or folder. `init_from` brings its own."""
-    pooling: Literal["cls", "mean"] | None = None
-    """By default `cls`, or that of `init_from`."""
+    """A Hugging Face model's name or folder, or a GloVe or word2vec file. `init_from` brings its own."""
+    architecture: Architecture = "transformer"
+    """The others read word vectors: the file's, or the Hugging Face model's input embeddings."""
+    pooling: Pooling | None = None
+    """By default `cls` for a transformer and `last` for an LSTM, or that of `init_from`."""
+    units: int = 128
+    """Of an LSTM, or of each width of filter in a CNN."""
+    train_vectors: bool = False
+    head: HeadShape = field(default_factory=HeadShape)
+    classical: ClassicalConfig = field(default_factory=ClassicalConfig)
     links: Links = field(default_factory=Links)
     dropout: float = 0.1
     """In the heads."""
     encoder_dropout: float | None = None
     """By default the encoder's own rates."""
+    optimizer: Literal["adamw", "rmsprop", "adadelta"] = "adamw"
+    """`adamw` with no weight decay is Adam."""
     learning_rate: float = 3e-5
     head_rate_factor: float = 5.0
     """The heads learn this many times faster than the encoder."""
@@ -34,7 +44,9 @@ class ModelConfig:
     weight_decay: float = 0.01
     """Not applied to embeddings, biases and norms."""
     warmup: float = 0.1
-    """The share of all steps over which the rate rises; it then falls linearly to zero."""
+    """The share of all steps over which the rate rises."""
+    decay: bool = True
+    """Whether the rate then falls linearly to zero, or stays."""
     loss_weighting: Literal["fixed", "uncertainty"] = "fixed"
     """`uncertainty` also learns a weight for each task (Kendall, Gal and Cipolla, 2018)."""
     freeze_encoder: bool = False
@@ -49,6 +61,11 @@ class ModelConfig:
             require(0 <= (getattr(self, key) or 0) <= 1, f"model.{key} must be between 0 and 1.")
         for key in ("learning_rate", "head_rate_factor", "weight_decay", "freeze_layers"):
             require(getattr(self, key) >= 0, f"model.{key} must not be negative.")
+
+    def encoder_spec(self, parent: EncoderSpec | None = None) -> EncoderSpec:
+        if parent:
+            return EncoderSpec.of(parent.architecture, self.pooling or parent.pooling, parent.units)
+        return EncoderSpec.of(self.architecture, self.pooling, self.units)
 
 
 @dataclass(kw_only=True)

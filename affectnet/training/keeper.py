@@ -152,7 +152,7 @@ class RunKeeper(Callback):
 
     def _log(self, validation: Row) -> None:
         step, config = self.progress.step, self._module.config
-        rate = config.learning_rate * rate_factor(step - 1, self.schedule.total, config.warmup)
+        rate = config.learning_rate * rate_factor(step - 1, self.schedule.total, config)
         row = {"step": step, "epoch": round(step / self.schedule.steps_per_epoch, 4), "learning_rate": rate}
         row |= self.progress.close_window() | validation
         self._module.ranks.on_leader(lambda: self._history.append(row))

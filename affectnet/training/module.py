@@ -13,16 +13,17 @@ from torch.nn import functional as F
 from affectnet.data.batches import Batch, TrainingBatch
 from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.posts import Indices
-from affectnet.data.task import Part, Probabilities
-from affectnet.evaluation.metrics import Scores, score, selection_score
-from affectnet.models.encoder import TransformerEncoder
+from affectnet.data.task import Part
+from affectnet.errors import require
+from affectnet.evaluation import metrics
+from affectnet.models.encoder import make_encoder
 from affectnet.models.network import Network
-from affectnet.models.pretrained import Pretrained
+from affectnet.models.pretrained import NO_ENCODER, Pretrained
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.training.config import ModelConfig
 from affectnet.training.optimizer import clip, make_optimizer, rate_factor
 from affectnet.training.ranks import Ranks
-from affectnet.training.transfer import Inheritance, link_heads
+from affectnet.training.transfer import Inheritance, plan_heads
 
 
 class AffectNetModule(LightningModule):
@@ -38,10 +39,11 @@ class AffectNetModule(LightningModule):
     def __init__(self, config: ModelConfig | None = None, parent: Checkpoint | None = None) -> None:
         super().__init__()
         self.config, self.parent = config or ModelConfig(), parent
+        self.encoder_spec = self.config.encoder_spec(parent.encoder if parent else None)
         self.log_variances = nn.ParameterDict()
         self.trained_on = parent.trained_on if parent else torch.empty(0, dtype=torch.int64)
         self.gradient_norm = torch.zeros(())
-        self.results: dict[tuple[str, Part], Probabilities] = {}
+        self.results: metrics.Results = {}
         """The last evaluation's probabilities from all ranks; NaN for examples that it did not reach."""
         self.head_of: dict[str, str] = {}
         """In evaluation, the head for each task that is not scored by the head of its own name."""
@@ -49,7 +51,14 @@ class AffectNetModule(LightningModule):
 
     @cached_property
     def pretrained(self) -> Pretrained:
-        return self.parent.pretrained if self.parent else Pretrained.find(self.config.encoder)
+        if self.parent or self.config.classical.kind:
+            return self.parent.pretrained if self.parent else NO_ENCODER
+        pretrained = Pretrained.find(self.config.encoder)
+        require(
+            pretrained.is_transformer or self.config.architecture != "transformer",
+            f"{pretrained.name} holds word vectors. Set --model.architecture to lstm, bilstm, cnn or mean.",
+        )
+        return pretrained
 
     @cached_property
     def ranks(self) -> Ranks:
@@ -64,53 +73,60 @@ class AffectNetModule(LightningModule):
     def inheritance(self, data: MultiTaskDataModule) -> Inheritance | None:
         if self.parent is None:
             return None
-        same_vectors = self.config.freeze_encoder and self.config.pooling in (None, self.parent.pooling)
-        tasks = {name: task.spec for name, task in data.tasks.items()}
-        return Inheritance.plan(self.parent, tasks, data.config.tasks, same_vectors=same_vectors)
+        same_vectors = self.config.freeze_encoder and self.encoder_spec == self.parent.encoder
+        return Inheritance.plan(self.parent, data, same_vectors=same_vectors)
 
     def build(self, data: MultiTaskDataModule) -> None:
         """Make the network for these tasks. The Trainer calls this if you have not."""
-        config, parent, inheritance = self.config, self.parent, self.inheritance(data)
+        config, inheritance = self.config, self.inheritance(data)
+        require(not config.classical.kind, "A scikit-learn classifier is trained by `fit`, not by a Trainer.")
         torch.manual_seed(data.seed)
-        encoder = TransformerEncoder(
+        encoder = make_encoder(
             self.pretrained,
-            config.pooling or (parent.pooling if parent else "cls"),
-            weights=parent.encoder_weights() if parent else None,
+            self.encoder_spec,
+            self.parent.encoder_weights() if self.parent else None,
             packed=config.packed,
             dropout=config.encoder_dropout,
+            train_vectors=config.train_vectors,
+            gradient_checkpointing=config.gradient_checkpointing,
         )
         if config.freeze_encoder or config.freeze_layers:
             encoder.freeze(len(encoder.layers) if config.freeze_encoder else config.freeze_layers)
         tokens = np.concatenate([task.training_tokens() for task in data.tasks.values()])
         encoder.train_only(torch.from_numpy(np.unique(tokens)))
-        if config.gradient_checkpointing:
-            encoder.model.gradient_checkpointing_enable({"use_reentrant": False})
 
         tasks = {name: task.spec for name, task in data.tasks.items()}
-        self.network = Network(
-            encoder, link_heads(tasks, config.links, inheritance.kept if inheritance else {}), config.dropout
-        )
+        self.network = Network(encoder, plan_heads(tasks, config, inheritance), config.dropout)
+        self.max_length, self.signals = data.config.max_length, data.signal_states()
         if inheritance:
             inheritance.apply(self.network)
+            self.signals |= inheritance.kept_signals()
         if config.loss_weighting == "uncertainty":
             self.log_variances.update({name: torch.zeros(()) for name in tasks})
-        self.max_length = data.config.max_length
-        seen = [self.trained_on.numpy(), *(task.training_fingerprints() for task in data.tasks.values())]
-        self.trained_on = torch.from_numpy(np.unique(np.concatenate(seen)))
+        self.trained_on = data.training_fingerprints(self.trained_on)
         self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Become the model in `checkpoint`, for testing."""
-        self.network, self.pretrained = checkpoint.network(), checkpoint.pretrained
-        self.max_length, self.trained_on = checkpoint.max_length, checkpoint.trained_on
+        self.network, self.pretrained, self.encoder_spec = (
+            checkpoint.network(),
+            checkpoint.pretrained,
+            checkpoint.encoder,
+        )
+        self.max_length, self.signals, self.trained_on = (
+            checkpoint.max_length,
+            checkpoint.signals,
+            checkpoint.trained_on,
+        )
         self.log_variances.update(checkpoint.weights("log_variances."))
 
     def checkpoint(self, **details: Any) -> Checkpoint:
         return Checkpoint(
             pretrained=self.pretrained,
-            pooling=self.network.encoder.pooling,
+            encoder=self.encoder_spec,
             max_length=self.max_length,
             heads=self.network.specs,
+            signals=self.signals,
             state_dict=dict(self.state_dict()),
             trained_on=self.trained_on,
             **details,
@@ -131,7 +147,7 @@ class AffectNetModule(LightningModule):
         optimizer = make_optimizer(self, self.network.encoder, self.config)
         steps = range(int(self.trainer.estimated_stepping_batches)) if self.data.steps is None else self.data.steps
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda done: rate_factor(steps.start + done, steps.stop, self.config.warmup)
+            optimizer, lambda done: rate_factor(steps.start + done, steps.stop, self.config)
         )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -180,7 +196,7 @@ class AffectNetModule(LightningModule):
 
     def on_test_epoch_end(self) -> None:
         self.gather_results()
-        self.log_dict(_headline("test", self.scores("test")), batch_size=1)
+        self.log_dict(metrics.headline("test", self.scores("test")), batch_size=1)
 
     def gather_results(self) -> None:
         """Put every rank's outputs in their examples' places, so that no score depends on the ranks."""
@@ -192,24 +208,14 @@ class AffectNetModule(LightningModule):
                     self.results[task, part] = np.full(self.data.tasks[task].parts[part].gold.shape, np.nan, np.float32)
                 self.results[task, part][examples] = values
 
-    def scores(self, part: Part) -> dict[str, Scores]:
+    def scores(self, part: Part) -> dict[str, metrics.Scores]:
         scores = {}
         for name, task in self.data.tasks.items():
             if (probabilities := self.results.get((name, part))) is not None:
                 reached = ~np.isnan(probabilities[:, 0])
-                scores[name] = score(task.spec, task.parts[part].gold[reached], probabilities[reached])
+                scores[name] = metrics.score(task.spec, task.parts[part].gold[reached], probabilities[reached])
         return scores
 
     def validation_summary(self) -> dict[str, float]:
-        scores = self.scores("selection")
         weights = {name: task.weight for name, task in self.data.config.tasks.items()}
-        return {"validation/score": selection_score(scores, weights), **_headline("validation", scores)}
-
-
-def _headline(prefix: str, scores: dict[str, Scores]) -> dict[str, float]:
-    return {
-        f"{prefix}/{task}/{key}": own[key]
-        for task, own in scores.items()
-        for key in ("macro_f1", "accuracy")
-        if own["n"]
-    }
+        return metrics.validation_summary(self.scores("selection"), weights)

@@ -2,29 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
 from affectnet.corpora.labels import label_key
 from affectnet.data.config import TaskConfig
+from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.task import TaskSpec
 from affectnet.errors import require
+from affectnet.models.config import HeadShape
 from affectnet.models.heads import HeadSpec
 from affectnet.models.network import Network
 from affectnet.storage.checkpoint import Checkpoint
-from affectnet.training.config import Links
+from affectnet.training.config import ModelConfig
 
 
-def link_heads(tasks: dict[str, TaskSpec], links: Links, kept: dict[str, HeadSpec]) -> dict[str, HeadSpec]:
-    """The trained tasks' heads, each reading those that `links` allows, and then the `kept` ones."""
-    everything = tasks | {name: spec.task for name, spec in kept.items()}
+def plan_heads(
+    tasks: dict[str, TaskSpec], config: ModelConfig, inheritance: "Inheritance | None"
+) -> dict[str, HeadSpec]:
+    """The trained tasks' heads, each reading those that `config.links` allows, and then the kept ones."""
+    kept = inheritance.kept if inheritance else {}
+    # A kept head's signals are not computed for the new corpora, so one that reads any cannot be linked to.
+    others = tasks | {name: spec.task for name, spec in kept.items() if not spec.task.features}
 
     def reads(reader: TaskSpec, other: TaskSpec) -> bool:
         # Stances are those of replies, so a head that reads no replies has no use for them.
-        return getattr(links, f"{other.head}_to_{reader.head}", False) and (reader.context or other.head != "stance")
+        allowed = getattr(config.links, f"{other.head}_to_{reader.head}", False)
+        return allowed and (reader.context or other.head != "stance")
+
+    def shape(name: str) -> HeadShape:
+        origin = inheritance.origins[name] if inheritance else None
+        return inheritance.parent.heads[origin].shape if inheritance and origin else config.head
 
     return {
-        name: HeadSpec(task, tuple(other for other, spec in everything.items() if reads(task, spec)))
+        name: HeadSpec(task, tuple(other for other, spec in others.items() if reads(task, spec)), shape(name))
         for name, task in tasks.items()
     } | kept
 
@@ -56,18 +68,14 @@ class Inheritance:
     """The parent's heads that stay as they are."""
 
     @classmethod
-    def plan(
-        cls,
-        parent: Checkpoint,
-        tasks: dict[str, TaskSpec],
-        configs: dict[str, TaskConfig],
-        *,
-        same_vectors: bool,
-    ) -> "Inheritance":
-        """An untrained head stays valid only while its vectors, and the heads that it reads, do not change."""
+    def plan(cls, parent: Checkpoint, data: MultiTaskDataModule, *, same_vectors: bool) -> "Inheritance":
+        """An untrained head stays valid only while its vectors, its signals and the heads that it reads do."""
+        tasks, configs = {name: task.spec for name, task in data.tasks.items()}, data.config.tasks
 
         def stays(name: str) -> bool:
-            return same_vectors and name not in tasks and all(map(stays, parent.heads[name].links))
+            head = parent.heads[name]
+            redefined = head.task.features and head.task.features.pools.keys() & data.config.signals.keys()
+            return same_vectors and name not in tasks and not redefined and all(map(stays, head.links))
 
         origins = {name: fitting_head(name, configs[name], task, parent.heads) for name, task in tasks.items()}
         return cls(parent, origins, {name: spec for name, spec in parent.heads.items() if stays(name)})
@@ -87,11 +95,16 @@ class Inheritance:
                     continue
                 if part == "links":
                     key = self._old_link(rest.removesuffix(".weight"), origins, network)
-                if key in old and old[key].shape == parameter.shape:
+                fits = part != "signals" or _columns(network.specs[name]) == _columns(self.parent.heads[origin])
+                if fits and key in old and old[key].shape == parameter.shape:
                     parameter.copy_(old[key])
-                elif not key.startswith("context.0"):  # a new side input starts silent
+                elif not rest.startswith("first."):  # a new side input starts silent
                     parameter.zero_()
             network.heads[name].requires_grad_(name not in self.kept)
+
+    def kept_signals(self) -> dict[str, dict[str, Any]]:
+        features = (head.task.features for head in self.kept.values())
+        return {name: self.parent.signals[name] for own in features if own for name in own.pools}
 
     def describe(self, tasks: dict[str, TaskSpec]) -> Iterator[str]:
         yield f"Kept the encoder and tokenizer ({self.parent.pretrained.name})."
@@ -115,6 +128,10 @@ class Inheritance:
         origin = origins[other]
         same = origin is not None and self.parent.heads[origin].task.labels == network.specs[other].task.labels
         return f"links.{origin}.weight" if same else ""
+
+
+def _columns(head: HeadSpec) -> list[str]:
+    return head.task.features.names if head.task.features else []
 
 
 def _keys(labels: tuple[str, ...]) -> set[str]:

@@ -5,8 +5,8 @@ import torch
 from affectnet.data.packing import pack
 from affectnet.data.posts import Posts
 from affectnet.models.dropout import dropout
-from affectnet.models.encoder import PACKABLE, TransformerEncoder
 from affectnet.models.pretrained import Pretrained
+from affectnet.models.transformer import PACKABLE, TransformerEncoder
 from tests.encoders import write_encoder
 
 # Longer in all than the position table, and longer than ModernBERT's window.
@@ -26,7 +26,7 @@ def backward(encoder, batch):
     return vectors, {name: parameter.grad for name, parameter in encoder.named_parameters()}
 
 
-@pytest.mark.parametrize("pooling", ["cls", "mean"])
+@pytest.mark.parametrize("pooling", ["cls", "mean", "last4_concat", "last4_mean"])
 @pytest.mark.parametrize("family", PACKABLE)
 # A rate that rounds to "drop nothing" still takes the training path of attention.
 @pytest.mark.parametrize("rate", [0.0, 1e-9])

@@ -1,0 +1,112 @@
+"""Signals as the columns that a head reads: pooled over the thread for credibility, and scaled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affectnet.corpora.records import Thread
+from affectnet.data.posts import Indices, link_rows
+from affectnet.files import digest, replacing
+from affectnet.home import cache_folder
+from affectnet.signals.base import Signal
+from affectnet.signals.catalog import transform_all
+from affectnet.signals.scaling import Scaler
+
+Values = NDArray[np.float32]
+
+_POOLS = {"sources": ["sources"], "replies": ["replies"], "both": ["sources", "replies"]}
+_POOLS["dual"] = [*_POOLS["both"], "gap"]
+
+
+@dataclass(frozen=True)
+class Features:
+    pools: dict[str, str | None]
+    """Each signal that the head reads, and over which posts of the thread; None for the post's own."""
+    names: list[str]
+    scaler: Scaler
+
+    @classmethod
+    def fit(cls, pools: dict[str, str | None], values: "SignalValues", training_rows: Indices) -> Self:
+        scaler = Scaler.fit(values.pooled(pools)[training_rows])
+        names = [
+            ".".join(filter(None, (name, part, column)))
+            for name, pool in pools.items()
+            for part in (_POOLS[pool] if pool else [""])
+            for column in values.signals[name].columns
+        ]
+        return cls(pools, scaler.names(names), scaler)
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        return cls(plain["pools"], plain["names"], Scaler.from_state(plain["scaler"]))
+
+    def of(self, values: "SignalValues") -> Values:
+        """(posts, names). Pooled columns are the same on all posts of a thread."""
+        return self.scaler.transform(values.pooled(self.pools))
+
+
+class SignalValues:
+    """The signals of some threads, each computed when it is first needed.
+
+    Args:
+        hidden: Rows that no thread's mean may include.
+        remember: Keep the costly ones on disk, named by the signal and the texts.
+    """
+
+    def __init__(
+        self,
+        signals: Mapping[str, Signal],
+        threads: Sequence[Thread],
+        hidden: Sequence[int] = (),
+        remember: bool = False,
+    ) -> None:
+        self.signals, self._threads, self._hidden, self._remember = signals, threads, list(hidden), remember
+        self._values: dict[str, Values] = {}
+
+    def pooled(self, pools: Mapping[str, str | None]) -> Values:
+        self._compute([name for name in pools if name not in self._values])
+        parent, thread = link_rows(self._threads)
+        is_source = parent == np.arange(len(parent))
+        is_reply = ~is_source
+        is_reply[self._hidden] = False
+        columns = []
+        for name, pool in pools.items():
+            values = self._values[name]
+            if pool is None:
+                columns.append(values)
+                continue
+            means = {"sources": _means(values, thread, is_source), "replies": _means(values, thread, is_reply)}
+            means["gap"] = means["sources"] - means["replies"]
+            columns += [means[part][thread] for part in _POOLS[pool]]
+        return np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def _compute(self, names: list[str]) -> None:
+        costly = [name for name in names if self._remember and hasattr(self.signals[name], "digest")]
+        cheap = [name for name in names if name not in costly]
+        self._values.update(zip(cheap, transform_all([self.signals[n] for n in cheap], self._threads), strict=True))
+        for name in costly:
+            posts = ((p.text, p.id, p.parent, p.meta) for thread in self._threads for p in thread.posts)
+            path = cache_folder() / "signals" / f"{signal_digest(self.signals[name])}-{digest(posts)}.npy"
+            if not path.exists():
+                values = self.signals[name].transform(self._threads)
+                with replacing(path, "wb") as file:
+                    np.save(file, values)
+            self._values[name] = np.load(path)
+
+
+def signal_digest(signal: Signal) -> str:
+    """A name for its content. A signal that is too large to hash each time brings its own."""
+    return getattr(signal, "digest", None) or digest([signal.state()])
+
+
+def _means(values: Values, thread: Indices, chosen: NDArray[np.bool_]) -> Values:
+    """(threads, columns): over the chosen posts that have a value, and NaN where there is none."""
+    present = np.isfinite(values) & chosen[:, None]
+    starts = np.flatnonzero(np.diff(thread, prepend=-1))
+    totals = np.add.reduceat(np.where(present, values, 0), starts, dtype=np.float64)
+    counts = np.add.reduceat(present, starts, dtype=np.int64)
+    means: Values = np.where(counts > 0, totals / np.maximum(counts, 1), np.nan).astype(np.float32)
+    return means

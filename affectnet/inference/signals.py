@@ -1,0 +1,105 @@
+"""A frozen classifier's probabilities as a signal, and the loading of signals of every kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from affectnet.corpora.records import Post, Thread
+from affectnet.data.features import Values
+from affectnet.errors import require
+from affectnet.files import digest, digest_files
+from affectnet.inference.hub_classifier import HubClassifier
+from affectnet.signals import catalog
+from affectnet.signals.base import Signal, text_of
+from affectnet.signals.config import SignalConfig
+from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
+
+if TYPE_CHECKING:
+    from affectnet.inference.predictor import Predictor
+
+
+@dataclass(eq=False)
+class ModelSignal:
+    """The whole classifier travels in its state, so that a checkpoint needs no other file."""
+
+    model: Checkpoint | HubClassifier
+    heads: list[str]
+    columns: tuple[str, ...]
+    text_column: str | None
+    digest: str
+
+    @classmethod
+    def load(cls, name: str, config: SignalConfig) -> "ModelSignal":
+        require(config.path, f"Signal '{name}' needs a path: a run folder, a checkpoint or a Hugging Face classifier.")
+        path = str(config.path)
+        model: Checkpoint | HubClassifier
+        if Path(path, "config.json").exists() or not (Path(path).is_absolute() or "://" in path):
+            model, heads = HubClassifier.find(path), []
+            content = digest_files(Path(path)) if Path(path).is_dir() else path
+        else:
+            model, content = Checkpoint.load(path), digest_files(find_checkpoint(path))
+            heads = [config.head] if config.head else list(model.heads)
+            require(
+                heads[0] in model.heads,
+                f"Signal '{name}': {path} has no head '{config.head}'. Its heads: {', '.join(model.heads)}.",
+            )
+        columns = catalog.choose_columns(name, config, _offered(model, heads))
+        return cls(model, heads, columns, config.text_column, digest([content, heads, columns, config.text_column]))
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "ModelSignal":
+        plain = state["model"]
+        model = Checkpoint.from_plain(plain) if state["heads"] else HubClassifier.from_plain(plain)
+        return cls(model, state["heads"], tuple(state["columns"]), state["text_column"], state["digest"])
+
+    def state(self) -> dict[str, Any]:
+        own = {key: getattr(self, key) for key in ("heads", "columns", "text_column", "digest")}
+        return {"kind": "model", "licence": "That of the classifier.", "model": self.model.to_plain(), **own}
+
+    def transform(self, threads: Sequence[Thread]) -> Values:
+        if self.text_column:
+            threads = [Thread(t.id, [self._translated(post) for post in t.posts]) for t in threads]
+        if isinstance(self.model, HubClassifier):
+            values = self.model.probabilities([post.text for thread in threads for post in thread.posts])
+        else:
+            values = np.concatenate(list(self._predictor.probabilities(threads).values()), axis=1)
+        offered = _offered(self.model, self.heads)
+        return values[:, [offered.index(column) for column in self.columns]]
+
+    @property
+    def trained_on(self) -> torch.Tensor:
+        return self.model.trained_on if isinstance(self.model, Checkpoint) else torch.empty(0, dtype=torch.int64)
+
+    @cached_property
+    def _predictor(self) -> "Predictor":
+        from affectnet.inference.predictor import Predictor  # which in turn restores its checkpoint's signals
+
+        assert isinstance(self.model, Checkpoint)
+        return Predictor(self.model, tasks=self.heads)
+
+    def _translated(self, post: Post) -> Post:
+        return replace(post, text=text_of(post, self.text_column))
+
+
+def load_signal(name: str, config: SignalConfig, root: str) -> Signal:
+    return (
+        ModelSignal.load(name, config) if (config.kind or name) == "model" else catalog.load_signal(name, config, root)
+    )
+
+
+def restore_signals(checkpoint: Checkpoint) -> dict[str, Signal]:
+    return {
+        name: ModelSignal.restore(state) if state["kind"] == "model" else catalog.restore_signal(state)
+        for name, state in checkpoint.signals.items()
+    }
+
+
+def _offered(model: Checkpoint | HubClassifier, heads: list[str]) -> list[str]:
+    if isinstance(model, HubClassifier):
+        return model.labels
+    return [f"{head}.{label}" if len(heads) > 1 else label for head in heads for label in model.heads[head].task.labels]

@@ -1,0 +1,113 @@
+"""A Hugging Face encoder: packed posts in, one vector per post out."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from affectnet.data.packing import Pack
+from affectnet.models.attention import PACKED, Layout
+from affectnet.models.base import Encoder, padded
+from affectnet.models.config import Pooling
+from affectnet.models.dropout import use_fast_dropout
+from affectnet.models.embeddings import TrainedRows
+from affectnet.models.pretrained import Pretrained
+
+PACKABLE: dict[str, str | None] = {
+    "bert": "attention.output",
+    "roberta": "attention.output",
+    "xlm-roberta": "attention.output",
+    "distilbert": "sa_layer_norm",
+    "modernbert": None,
+}
+"""Families that the tests prove equal to their padded form; any other runs padded.
+
+Each names the part of a layer from which on tokens no longer read each other, if it has one.
+"""
+
+
+class TransformerEncoder(Encoder):
+    model: PreTrainedModel
+
+    def __init__(
+        self,
+        pretrained: Pretrained,
+        pooling: Pooling = "cls",
+        *,
+        weights: dict[str, Tensor] | None = None,
+        packed: bool = True,
+        dropout: float | None = None,
+    ) -> None:
+        super().__init__()
+        config = pretrained.config
+        rates = {} if dropout is None else {key: dropout for key in config.to_dict() if "dropout" in key}
+        self.model = pretrained.load(weights, **rates)
+        if getattr(self.model, "pooler", None) is not None:
+            self.model.pooler = None  # type: ignore[assignment]
+        self._depth = min(4, config.num_hidden_layers) if pooling.startswith("last4") else 1
+        self.size = config.hidden_size * (self._depth if pooling == "last4_concat" else 1)
+        self.pooling, self._first_position = pooling, pretrained.first_position
+        self.packed = packed and config.model_type in PACKABLE and not getattr(config, "is_decoder", False)
+        self._ends_on_first_tokens = False
+        if self.packed:
+            self.model.set_attn_implementation(PACKED)
+            use_fast_dropout(self.model)
+            if pooling == "cls" and (part := PACKABLE[config.model_type]):
+                _FirstTokensOnly(self.layers[-1], part)
+                self._ends_on_first_tokens = True
+        self.train()  # transformers hands models over with dropout off
+
+    @property
+    def layers(self) -> list[nn.Module]:
+        """Empty for an architecture that does not list its blocks."""
+        depth = getattr(self.model.config, "num_hidden_layers", None)
+        lists = (module for module in self.model.modules() if isinstance(module, nn.ModuleList))
+        return next((list(blocks) for blocks in lists if len(blocks) == depth), [])
+
+    def train_only(self, tokens: Tensor) -> None:
+        table = self.model.get_input_embeddings()
+        if self.packed and type(table) is nn.Embedding and table.weight.requires_grad:
+            self.model.set_input_embeddings(TrainedRows(table, tokens))
+
+    def forward(self, pack: Pack) -> Tensor:
+        layers = [states.float() for states in (self._packed(pack) if self.packed else self._padded(pack))]
+        if self._ends_on_first_tokens:
+            return layers[0]
+        if self.pooling in ("cls", "last4_concat"):
+            return torch.cat([states[pack.starts] for states in layers], dim=1)
+        sums = layers[0].new_zeros(len(pack.starts) + 1, self.size)
+        for states in layers:
+            sums = sums.index_add(0, pack.text, states)
+        return sums[:-1] / (len(layers) * pack.lengths[:, None])
+
+    def _run(self, **inputs: Any) -> list[Tensor]:
+        """The states of the layers that are pooled."""
+        if self._depth == 1:
+            return [self.model(**inputs)[0]]
+        return list(self.model(**inputs, output_hidden_states=True).hidden_states[-self._depth :])
+
+    def _packed(self, pack: Pack) -> list[Tensor]:
+        positions = pack.positions + self._first_position
+        return [
+            own[0] for own in self._run(input_ids=pack.tokens[None], position_ids=positions[None], layout=Layout(pack))
+        ]
+
+    def _padded(self, pack: Pack) -> list[Tensor]:
+        tokens, mask = padded(pack, getattr(self.model.config, "pad_token_id", None) or 0)
+        places = pack.text.clamp(max=len(tokens) - 1), pack.positions
+        return [states[places] for states in self._run(input_ids=tokens, attention_mask=mask.long())]
+
+
+class _FirstTokensOnly:
+    """Only each text's first token is pooled, so the rest of the last layer need not run on the others."""
+
+    def __init__(self, layer: nn.Module, part: str) -> None:
+        layer.register_forward_pre_hook(self._remember, with_kwargs=True)
+        layer.get_submodule(part).register_forward_pre_hook(self._select)
+
+    def _remember(self, _: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._starts = kwargs["layout"].pack.starts
+
+    def _select(self, _: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        return tuple(tensor.index_select(1, self._starts) for tensor in states)

@@ -1,0 +1,3 @@
+# Emotions alone, with logistic regression.
+extends: papers/arabic-rumor-gap
+model.classical.kind: logistic

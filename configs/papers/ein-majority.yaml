@@ -1,0 +1,3 @@
+# The majority-class baseline on the five classes.
+extends: papers/ein-bow-svm
+model.classical: {kind: majority, words: false}

@@ -1,0 +1,3 @@
+# emoReact with a bidirectional LSTM.
+extends: papers/emoreact-lstm
+model.architecture: bilstm

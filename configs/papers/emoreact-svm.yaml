@@ -1,0 +1,3 @@
+# emoReact with a linear SVM on a bag of words.
+extends: papers/emoreact-cnn
+model.classical: {kind: linear_svm, words: true}

@@ -1,0 +1,3 @@
+# FOREAL with six emotions.
+extends: papers/foreal
+stages.emotions.data.tasks.emotion.label_map: {neutral: null}

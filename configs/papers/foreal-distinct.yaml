@@ -1,0 +1,3 @@
+# FOREAL with each repeated title kept once.
+extends: papers/foreal
+data.corpora.isot.subset: [distinct]

@@ -1,0 +1,3 @@
+# The FORSAL baseline: three sentiments in place of seven emotions.
+extends: papers/foreal
+stages.emotions.data.tasks.emotion.target: sentiment
