@@ -12,4 +12,4 @@ data:
     liar: {target: rating, examples_per_epoch: 7000}
     fakenewsnet: {examples_per_epoch: 4000}
     rumoureval2017_stance: {corpus: rumoureval2017, target: stance}
-    rumoureval2017_veracity: {corpus: rumoureval2017, target: veracity, batch_size: 8, weight: 0.5}
+    rumoureval2017_veracity: {corpus: rumoureval2017, target: veracity, batch_size: 4, weight: 0.5}

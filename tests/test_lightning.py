@@ -1,5 +1,8 @@
 """The public classes in a user's own script."""
 
+import subprocess
+import sys
+
 import pytest
 import torch
 from pytorch_lightning import Callback, Trainer
@@ -36,6 +39,22 @@ def test_a_plain_trainer_fits_tests_and_writes_a_checkpoint_that_loads(name, dat
     saved = trainer.checkpoint_callback.best_model_path
     assert list(Predictor.load(saved).predict(["news"])[0]) == list(data.tasks)
     torch.testing.assert_close(AffectNetModule.load_from_checkpoint(saved).state_dict(), module.state_dict())
+
+
+def test_a_plain_trainer_runs_two_tasks_on_two_ranks(data_root, encoder, tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text(
+        "from pytorch_lightning import Trainer\n"
+        "from affectnet import AffectNetModule, ModelConfig, RumourEvalDataModule\n"
+        "trainer = Trainer(max_epochs=1, devices=2, accelerator='cpu')\n"
+        f"module = AffectNetModule(ModelConfig(encoder={str(encoder)!r}))\n"
+        f"trainer.fit(module, RumourEvalDataModule({str(data_root)!r}))\n"
+    )
+
+    subprocess.run([sys.executable, script], cwd=tmp_path, check=True, timeout=200)
+
+    (saved,) = tmp_path.rglob("*.ckpt")
+    assert list(Predictor.load(saved).tasks) == ["stance", "veracity"]
 
 
 @pytest.mark.parametrize("scaled", [False, True])

@@ -78,6 +78,20 @@ def test_linked_heads_each_get_their_own_signals_in_training_and_prediction(cli,
     assert alone["credibility"]["probabilities"] == pytest.approx(expected["probabilities"], abs=2e-5)
 
 
+def test_a_table_that_replaces_a_recipes_corpus_keeps_its_signals_and_its_given_splits(cli, tiny, tmp_path):
+    sizes = {"train": 40, "validation": 10, "test": 14}
+    files = [
+        word
+        for seed, (split, size) in enumerate(sizes.items())
+        for word in (f"--{split}_file", write_csv(tmp_path / f"{split}.csv", claims(size, seed)))
+    ]
+
+    cli("fit", "-c", "papers/emocred-lexi", "-c", tiny, "--run_dir", tmp_path / "run", *files)
+
+    assert {split: read_metrics(tmp_path / "run")["table"][split]["n"] for split in sizes} == sizes
+    assert list(Predictor.load(tmp_path / "run").tasks["table"].features.pools) == ["emolex", "emosenticnet"]
+
+
 def test_fine_tuning_keeps_a_heads_signals(fit, tmp_path):
     fit("--data.tasks.table.signals", "structure", name="parent")
     fit("--init_from", tmp_path / "parent", "--task", "table", "--model.learning_rate", 0)

@@ -4,12 +4,13 @@ import random
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from affectnet import Post, Predictor
 from affectnet.corpora.catalog import SAMPLE
-from tests.support import claims, read_jsonl, write_csv
+from tests.support import claims, read_jsonl, read_metrics, write_csv
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,29 @@ def test_a_checkpoint_alone_predicts_the_same_with_no_hub_cache_and_no_lightning
     printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | empty, text=True)
 
     assert printed.strip() == str(predictor.predict(["crowds flee"]))
+
+
+def test_predict_and_test_read_the_columns_that_the_run_was_trained_on(cli, tiny, tmp_path):
+    rows = [{"text": "the same body", "Title": row["text"], "verdict": row["label"]} for row in claims()]
+    table, run = write_csv(tmp_path / "in.csv", rows), tmp_path / "run"
+    columns = ("--text_column", "title", "--label_column", "verdict", "--label_map", "false=fake")
+    cli("fit", "--config", tiny, "--train_file", table, "--run_dir", run, *columns)
+
+    for name, own in {"same": rows, "usual": claims()}.items():
+        cli("predict", run, write_csv(tmp_path / f"{name}.csv", own), "-o", tmp_path / f"{name}.jsonl")
+    same, usual = ([row["predictions"] for row in read_jsonl(tmp_path / f"{n}.jsonl")] for n in ("same", "usual"))
+    assert same == usual
+    cli("test", run, "--test_file", write_csv(tmp_path / "true.csv", rows[1::2]), "--output", tmp_path / "true")
+    assert read_metrics(tmp_path / "true")["table"]["test"]["per_class"]["true"]["n"] == 45
+
+
+def test_a_deep_thread_and_calls_from_several_threads_are_scored(predictor):
+    chain = [Post(str(n), f"reply {n}", str(n - 1) if n else None) for n in range(5000)]
+    assert len(predictor.predict_threads([chain])[0]) == 5000
+
+    batches = [[row["text"] for row in claims(size, size)] for size in range(1, 17)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(predictor.predict, batches)) == list(map(predictor.predict, batches))
 
 
 def test_csv_output_keeps_formulas_as_text(cli, trained, tmp_path):

@@ -9,6 +9,7 @@ from affectnet.errors import UserError, require
 from affectnet.home import runs_folder
 
 if TYPE_CHECKING:
+    from affectnet.data.config import DataConfig
     from affectnet.experiments.config import RunConfig, Tree
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -120,24 +121,34 @@ def _with_table(tree: "Tree", options: argparse.Namespace) -> "Tree":
 
     files = {"path": "train_file", "validation_path": "validation_file", "test_path": "test_file"}
     corpus = {key: path for key, flag in files.items() if (path := getattr(options, flag, None))}
-    task, data = getattr(options, "task", None), load_config(tree).data
-    tasks: Tree = {name: {} for name in data.tasks if data.corpus_of(name) == TABLE}
-    if corpus and not tasks:
+    head, data = getattr(options, "task", None), load_config(tree).data
+    names = [name for name in data.tasks if data.corpus_of(name) == TABLE]
+    if corpus and not names:
         require("path" in corpus, "--validation_file and --test_file go with --train_file.")
-        tasks = {task or TABLE: {"corpus": TABLE, "from_head": task}}
+        tasks = {head or TABLE: _treatment(data) | {"corpus": TABLE, "from_head": None}}
         for role in ("stance", "emotion"):
             if getattr(options, f"{role}_column"):
                 tasks[role] = {"corpus": TABLE, "target": role, "from_head": None}
-        tree = merge([tree, {"data.tasks": None}])
+        tree, names = merge([tree, {"data.tasks": None}, {"data.tasks": tasks}]), list(tasks)
     corpus |= table_settings(options)
-    require(tasks or not corpus, "The column and encoding flags are for a table: give --train_file.")
+    require(names or not corpus, "The column and encoding flags are for a table: give --train_file.")
 
-    if task or getattr(options, "label_map", None):
-        names = list(tasks or data.tasks)
-        require(tasks or len(names) == 1, "--task and --label_map need one task; with several, see data.tasks.")
-        changes = ({"from_head": task} if task else {}) | {"label_map": _label_map(options.label_map or [])}
-        tasks[names[0]] = tasks.get(names[0], {}) | changes
-    return merge([tree, {"data.tasks": tasks}, {f"data.corpora.{TABLE}": corpus} if corpus else {}])
+    changes: Tree = {f"data.corpora.{TABLE}": corpus} if corpus else {}
+    if head or getattr(options, "label_map", None):
+        require(names or len(data.tasks) == 1, "--task and --label_map need one task; with several, see data.tasks.")
+        task = {"label_map": _label_map(options.label_map or [])} | ({"from_head": head} if head else {})
+        changes["data.tasks"] = {next(iter(names or data.tasks)): task}
+    return merge([tree, changes])
+
+
+def _treatment(data: "DataConfig") -> "Tree":
+    """How a recipe's only task is read and weighed, which a table that takes its place keeps."""
+    if len(data.tasks) != 1:
+        require(not data.used_signals(), f"This config's tasks read signals. Give the table's task `corpus: {TABLE}`.")
+        return {}
+    (task,) = data.tasks.values()
+    kept = ("cleaning", "blocklist", "lowercase", "signals", "context", "class_balance")
+    return {key: getattr(task, key) for key in kept}
 
 
 def _label_map(entries: Sequence[str]) -> dict[str, str | None]:

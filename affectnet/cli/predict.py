@@ -28,25 +28,23 @@ def register(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.corpora.rows import open_table
-    from affectnet.corpora.source import Columns, Source
-    from affectnet.files import replacing
-
-    columns = Columns(**table_settings(options).get("columns", {}))
-    table = open_table(options.table, expect=[columns.text], encoding=options.encoding or Source.encoding)
     output: Path | None = options.output
+    require(options.table.is_file(), f"There is no file {options.table}.")
     if output:
         _check_output(output, options)
 
+    from affectnet.files import replacing
     from affectnet.inference.output import write_csv, write_jsonl
     from affectnet.inference.predictor import Predictor
-    from affectnet.inference.tables import score_table
-    from affectnet.models.hardware import keep_freed_memory
+    from affectnet.inference.tables import open_for, score_table
+    from affectnet.models.hardware import tune_memory
+    from affectnet.storage.checkpoint import Checkpoint
 
-    keep_freed_memory()
-    predictor = Predictor.load(
-        options.checkpoint, tasks=options.task, device=options.device, precision=options.precision
-    )
+    checkpoint = Checkpoint.load(options.checkpoint)
+    table, columns = open_for(checkpoint, options.table, table_settings(options).get("columns", {}), options.encoding)
+    predictor = Predictor(checkpoint, tasks=options.task, device=options.device, precision=options.precision)
+    del checkpoint
+    tune_memory()
     scored = score_table(predictor, table, columns)
     with replacing(output) if output else nullcontext(sys.stdout) as file:
         if output and (separator := _SEPARATORS.get(output.suffix.lower())):

@@ -37,7 +37,11 @@ def run(options: Namespace) -> None:
         base = {"data": own, **{f"data.tasks.{name}.from_head": name for name in own.get("tasks", ())}}
     if options.test_file:  # all its rows are test rows
         options.train_file, options.test_file = options.test_file, None
-        base[f"data.corpora.{TABLE}.split"] = {"validation": 0, "test": 1}
+        columns = checkpoint.table_columns() | {"group": None, "split": None}
+        base[f"data.corpora.{TABLE}"] = {"columns": columns, "split": {"validation": 0, "test": 1}}
+        if not options.task:  # it is read as the run's own table was
+            tasks = own.get("tasks", {}).items()
+            base["data.tasks"] = {name: task | {"from_head": name} for name, task in tasks if task["corpus"] == TABLE}
     config = config_from(options, base)
     require(config.data.tasks, "This checkpoint does not name its data. Give --config or --test_file.")
     if metrics := score_checkpoint(checkpoint, config.data, config.trainer, options.output):

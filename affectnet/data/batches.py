@@ -62,7 +62,7 @@ def gather(
     posts: Posts, members: Indices, thread: Indices, features: Mapping[str, Values], *, context: bool, pack_tokens: int
 ) -> Inputs:
     """The inputs for some rows of `posts`, with their parents and sources if `context` is set."""
-    links = [members, posts.parent[members], posts.source_of(members)] if context else [members] * 3
+    links = [members, posts.parent[members], posts.source[members]] if context else [members] * 3
     rows, places = np.unique(np.concatenate(links), return_inverse=True)
     order = np.argsort(posts.lengths(rows), kind="stable")  # similar lengths make short attention rows
     rows, places = rows[order], np.argsort(order)[places]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from affectnet.corpora.records import Thread
@@ -90,10 +91,12 @@ class SignalValues:
         for name in costly:
             posts = ((p.text, p.id, p.parent, p.meta) for thread in self._threads for p in thread.posts)
             path = cache_folder() / "signals" / f"{signal_digest(self.signals[name])}-{digest(posts)}.npy"
-            if not path.exists():
-                values = self.signals[name].transform(self._threads)
-                with replacing(path, "wb") as file:
-                    np.save(file, values)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():
+                    values = self.signals[name].transform(self._threads)
+                    with replacing(path, "wb") as file:
+                        np.save(file, values)
             self._values[name] = np.load(path)
 
 

@@ -21,7 +21,10 @@ class Labelling:
         )
         self._task = task
         target = corpus.targets[self.target]
-        renamed = self._rename(target.labels, config.label_map)
+        if config.labels is None:  # otherwise a slip in the map shows as an unknown label
+            self._check_map(target.labels, config.label_map)
+        mapping = {label_key(old): new for old, new in config.label_map.items()}
+        renamed = {old: new for old in target.labels if (new := mapping.get(label_key(old), old)) is not None}
         spellings = {label_key(name): name for name in reversed(renamed.values())}
         labels = tuple(config.labels or dict.fromkeys(spellings[label_key(name)] for name in renamed.values()))
         require(len(labels) > 1, f"Task '{task}' needs at least two labels, but has {list(labels)}.")
@@ -60,12 +63,10 @@ class Labelling:
             )
         return position
 
-    def _rename(self, labels: tuple[str, ...], label_map: dict[str, str | None]) -> dict[str, str]:
-        mapping = {label_key(old): new for old, new in label_map.items()}
+    def _check_map(self, labels: tuple[str, ...], label_map: dict[str, str | None]) -> None:
         known = set(map(label_key, labels))
         for old in label_map:
             require(
                 label_key(old) in known,
                 f"Task '{self._task}': label_map names '{old}', but the labels are {', '.join(labels)}.",
             )
-        return {old: new for old in labels if (new := mapping.get(label_key(old), old)) is not None}

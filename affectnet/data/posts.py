@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -27,11 +28,13 @@ class Posts:
     """The row that each row answers; a source answers itself."""
     thread: Indices
 
-    def source_of(self, rows: Indices) -> Indices:
-        """The source at the top of each row's chain of replies."""
-        while (self.parent[rows] != rows).any():
-            rows = self.parent[rows]
-        return rows
+    @cached_property
+    def source(self) -> Indices:
+        """The source at the top of each row's chain of replies. Each round doubles the distance climbed."""
+        above = self.parent
+        while (above[above] != above).any():
+            above = above[above]
+        return above
 
     def source_texts(self, rows: Indices, read: Callable[[Indices], list[str]]) -> list[str]:
         """The sources of each row's thread as one text. `read` gives the texts of rows."""

@@ -70,12 +70,11 @@ def _aimed_at_heads(data: DataConfig, checkpoint: Checkpoint) -> DataConfig:
     inherit_from_heads(data, checkpoint)
     heads, preparation = checkpoint.heads, None
     for name, task in data.tasks.items():
-        chosen = task.from_head if task.from_head in heads else name if name in heads else None
-        if chosen is None:
+        chosen = next((own for own in (task.from_head, name) if own in heads), None)
+        if chosen is None and len(heads) > 1:
             preparation = preparation or Preparation(copy.deepcopy(data))
             spec = preparation.labellings[name].spec
-            chosen = fitting_head(name, replace(task, from_head="auto"), spec, heads)
-            if chosen is None and len(heads) > 1:
+            if not (chosen := fitting_head(name, replace(task, from_head="auto"), spec, heads)):
                 options = "; ".join(f"{own} ({', '.join(head.task.labels)})" for own, head in heads.items())
                 raise UserError(
                     f"No single head fits task '{name}' ({', '.join(spec.labels)}). The heads: {options}.\n"

@@ -1,5 +1,6 @@
 """A trained model, ready to score texts and threads."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -48,6 +49,7 @@ class Predictor:
         self.max_length = checkpoint.max_length
         self.truncated = 0
         """How many posts so far were longer than `max_length` tokens."""
+        self._lock = threading.Lock()  # the tokenizer and the encoder's hooks hold state during a call
         self._device = choose_device(device)
         self._dtype = DTYPES[choose_precision(self._device.type, precision)]
         self._signals = restore_signals(checkpoint)
@@ -115,7 +117,8 @@ class Predictor:
         return results
 
     def _score(self, threads: Sequence[Thread]) -> list[Prediction]:
-        described = [self.tasks[name].describe(own) for name, own in self.probabilities(threads).items()]
+        with self._lock:
+            described = [self.tasks[name].describe(own) for name, own in self.probabilities(threads).items()]
         return [dict(zip(self.tasks, post, strict=True)) for post in zip(*described, strict=True)]
 
     def _classify(self, name: str, posts: Posts, texts: list[str], features: dict[str, Values]) -> Probabilities:

@@ -7,17 +7,34 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, islice
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from affectnet.corpora.layout import Layout
 from affectnet.corpora.records import Post
-from affectnet.corpora.rows import Row, Table
-from affectnet.corpora.source import Columns
+from affectnet.corpora.rows import Row, Table, open_table
+from affectnet.corpora.source import Columns, Source
 from affectnet.corpora.threads import unnamed_threads
+from affectnet.errors import UserError
 from affectnet.inference.predictor import Prediction, Predictor
+from affectnet.storage.checkpoint import Checkpoint
 
 T = TypeVar("T")
 _ROWS_AT_ONCE = 2048
+
+
+def open_for(checkpoint: Checkpoint, path: Path, named: dict[str, str], encoding: str | None) -> tuple[Table, Columns]:
+    """Columns that are not `named` are those that the checkpoint was trained on, if the table has them."""
+    trained, encoding = checkpoint.table_columns(), encoding or Source.encoding
+    try:
+        table = open_table(path, expect=[named.get("text") or trained.get("text", Columns.text)], encoding=encoding)
+    except UserError:
+        if "text" in named:
+            raise
+        table = open_table(path, expect=[Columns.text], encoding=encoding)
+    roles = ("text", "id", "thread", "parent", "time")
+    found: dict[str, Any] = {role: name for role in roles if (name := trained.get(role)) and table.find(name)}
+    return table, Columns(**found | named)
 
 
 def score_table(predictor: Predictor, table: Table, columns: Columns) -> Iterator[tuple[Row, Prediction]]:

@@ -42,8 +42,12 @@ def choose_precision(device: str, asked: str | int = "auto") -> Precision:
     return "bf16-mixed" if device == "cpu" and torch.cpu._is_avx512_bf16_supported() else "32-true"
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from handing large tensors back to the kernel, which would zero them again every step."""
+def tune_memory() -> None:
+    """For a process that is ours: reuse freed memory, and keep it from growing with every new batch shape."""
+    # oneDNN and torch's wrapper each keep 1,024 compiled kernels, which take a gigabyte and fragment the heap.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "128")
+    # glibc would hand large tensors back to the kernel, which would zero them again every step.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

@@ -1,12 +1,12 @@
 """A Hugging Face encoder's architecture and tokenizer as plain data, so that a checkpoint can carry them."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from transformers import (
@@ -17,6 +17,7 @@ from transformers import (
     PreTrainedConfig,
     PreTrainedModel,
 )
+from transformers.utils import logging
 
 from affectnet.errors import UserError, require
 from affectnet.models.vectors import read_vectors, word_tokenizer
@@ -89,14 +90,17 @@ class Pretrained:
             f"{self.name} is an encoder-decoder model. Choose an --encoder such as FacebookAI/roberta-base.",
         )
         config.update(changes)
-        options: dict[str, Any] = {"config": config, "dtype": torch.float32}
+        options: dict[str, Any] = {"config": config, "dtype": torch.float32, "output_loading_info": True}
         architecture: Any = (MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING if classifier else MODEL_MAPPING)[type(config)]
-        model: PreTrainedModel
-        if weights is None:
-            model = _fetch(self.name, lambda **more: architecture.from_pretrained(self.name, **options, **more))
-        else:
-            model = architecture.from_pretrained(None, state_dict=weights, **options)
-        return model
+        with _quietly(may_download=weights is None):
+            model, report = (
+                _fetch(self.name, lambda **more: architecture.from_pretrained(self.name, **options, **more))
+                if weights is None
+                else architecture.from_pretrained(None, state_dict=weights, **options)
+            )
+        missing = sorted(key for key in report["missing_keys"] if classifier or "pooler" not in key)
+        require(not missing, f"{self.name} lacks {len(missing)} of its weights, such as {''.join(missing[:1])}.")
+        return cast(PreTrainedModel, model)
 
     def word_vectors(self) -> torch.Tensor:
         """The file's, or a transformer's input embeddings brought to the scale of GloVe's."""
@@ -109,6 +113,18 @@ class Pretrained:
 
 NO_ENCODER = Pretrained("none", "{}", "", {})
 """That of a scikit-learn classifier."""
+
+
+@contextmanager
+def _quietly(*, may_download: bool) -> Iterator[None]:
+    """transformers reports the unused pre-training head and the pooler that we drop, as if they were faults."""
+    with ExitStack() as undo:
+        undo.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled() and not may_download:
+            undo.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        yield
 
 
 def _fetch(name: str, load: Callable[..., T]) -> T:

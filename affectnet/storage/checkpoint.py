@@ -101,6 +101,12 @@ class Checkpoint:
         network.heads.load_state_dict(self.weights("network.heads."))
         return network.eval()
 
+    def table_columns(self) -> dict[str, Any]:
+        """How the user's table that it was trained on named its columns; empty if there was none."""
+        data = (self.config or {}).get("data", {})
+        corpora = (task["corpus"] or name for name, task in data.get("tasks", {}).items())
+        return dict(next((data["corpora"][name]["columns"] for name in corpora if name in data["corpora"]), {}))
+
     @property
     def is_classical(self) -> bool:
         return self.pretrained == NO_ENCODER

@@ -1,5 +1,6 @@
 """Signals only set a flag, which training reads between steps. This module loads before torch does."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -54,4 +55,6 @@ def _note(number: int, _: FrameType | None) -> None:
     global _received
     if number == _received == signal.SIGINT:
         raise KeyboardInterrupt  # a second Ctrl-C does not wait
+    if number == signal.SIGINT:
+        os.write(2, b"\nStopping once the run is saved. Press Ctrl-C again to stop now.\n")
     _received = max(_received, number)

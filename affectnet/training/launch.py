@@ -20,7 +20,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from affectnet.errors import UserError, require
-from affectnet.models.hardware import choose_precision, keep_freed_memory
+from affectnet.models.hardware import choose_precision, tune_memory
 from affectnet.training.config import TrainerConfig
 from affectnet.training.slurm import Step, launched_step
 
@@ -29,15 +29,14 @@ _LAUNCHER = "AFFECTNET_LAUNCHER_PID"
 
 def make_trainer(config: TrainerConfig, callbacks: Sequence[Callback] = ()) -> Trainer:
     """One long epoch, with validation, checkpoints, logs and signals left to the callbacks."""
-    keep_freed_memory()
+    tune_memory()
     on_gpu = config.accelerator in ("gpu", "cuda") or (config.accelerator == "auto" and torch.cuda.is_available())
     device = "cuda" if on_gpu else "mps" if config.accelerator == "mps" else "cpu"
     gpus = torch.cuda.device_count() if on_gpu else 0
     require(gpus or not on_gpu, f"trainer.accelerator is {config.accelerator}, but torch finds no GPU here.")
     environment, nodes, devices = _layout(config, gpus)
     ranks = nodes * (len(devices) if isinstance(devices, list) else devices)
-    # Each step trains one task, which leaves the other heads without a gradient.
-    ddp = DDPStrategy(find_unused_parameters=True, gradient_as_bucket_view=True, broadcast_buffers=False)
+    ddp = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
     try:
         trainer = Trainer(
             accelerator=device,

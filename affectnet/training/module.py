@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -135,6 +136,9 @@ class AffectNetModule(LightningModule):
     def configure_model(self) -> None:
         if not hasattr(self, "network") and self._trainer is not None:
             self.build(self.data)
+        if self._trainer is not None and isinstance(self.trainer.strategy, DDPStrategy):
+            # Each step trains one task, which leaves the other heads without a gradient.
+            self.trainer.strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["affectnet"] = self.checkpoint().to_plain()["affectnet"]

@@ -4,6 +4,7 @@ import torch
 
 from affectnet.data.packing import pack
 from affectnet.data.posts import Posts
+from affectnet.errors import UserError
 from affectnet.models.dropout import dropout
 from affectnet.models.pretrained import Pretrained
 from affectnet.models.transformer import PACKABLE, TransformerEncoder
@@ -47,6 +48,14 @@ def test_a_vector_is_that_of_transformers_for_the_text_alone(tmp_path, batch, fa
     alone = [plain(input_ids=batch.tokens[batch.text == text][None])[0][0, 0] for text in range(len(LENGTHS))]
     assert encoder.packed == (family in PACKABLE)
     torch.testing.assert_close(encoder(batch), torch.stack(alone), rtol=1e-4, atol=1e-5)
+
+
+def test_an_encoder_that_lacks_weights_is_refused_and_not_filled_at_random(tmp_path):
+    pretrained = Pretrained.find(str(write_encoder(tmp_path)))
+    weights = {key: value for key, value in pretrained.load().state_dict().items() if "layer.1." not in key}
+
+    with pytest.raises(UserError, match="lacks 16 of its weights"):
+        TransformerEncoder(pretrained, weights=weights)
 
 
 def test_training_some_embedding_rows_equals_training_them_all(tmp_path, batch):
