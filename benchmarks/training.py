@@ -69,6 +69,12 @@ def prepare(workload: Workload, data_root: str, folder: Path) -> float:
         }
     )
     (folder / "config.yaml").write_text(config.to_yaml())
+    if workload.target == "stance":  # as users train it: each post is encoded once, and replies share their source
+        config_of_threads = load_config(
+            folder / "config.yaml",
+            {"data.root": data_root, "data.tasks.table": {"corpus": workload.corpus, "target": workload.target}},
+        )
+        (folder / "threads.yaml").write_text(config_of_threads.to_yaml())
     data = Setup.of(config).data
     task = data.tasks["table"]
     train = task.parts["train"]
@@ -94,20 +100,24 @@ def peak_gigabytes(*arguments: object) -> float:
     return usage.ru_maxrss * 1024 / 1e9
 
 
+def fit(config: Path) -> tuple[float, float]:
+    """Examples a second after the warm-up, and peak memory."""
+    memory = peak_gigabytes("-m", "affectnet", "fit", "--config", config)
+    run = RunFolder(config.with_name("run"))
+    speed = harmonic_mean([row["examples_per_second"] for row in run.history.read()[1:]])
+    shutil.rmtree(run.path)
+    return speed, memory
+
+
 def measure(folder: Path) -> dict[str, float]:
     peer = Path(__file__).with_name("trainer_peer.py")
-    their_memory = peak_gigabytes(peer, folder / "job.json", folder / "peer.json")
-    theirs = json.loads((folder / "peer.json").read_text())
-    our_memory = peak_gigabytes("-m", "affectnet", "fit", "--config", folder / "config.yaml")
-    ours = harmonic_mean([row["examples_per_second"] for row in RunFolder(folder / "run").history.read()[1:]])
-    shutil.rmtree(folder / "run")
-    figures = {
-        "ours": ours,
-        "trainer": theirs,
-        "ratio": ours / theirs,
-        "our_gb": our_memory,
-        "trainer_gb": their_memory,
-    }
+    figures = {"trainer_gb": peak_gigabytes(peer, folder / "job.json", folder / "peer.json")}
+    figures["trainer"] = json.loads((folder / "peer.json").read_text())
+    figures["ours"], figures["our_gb"] = fit(folder / "config.yaml")
+    figures["ratio"] = figures["ours"] / figures["trainer"]
+    if (folder / "threads.yaml").exists():
+        figures["threads"], _ = fit(folder / "threads.yaml")
+        figures["threads_ratio"] = figures["threads"] / figures["trainer"]
     return {key: round(value, 3) for key, value in figures.items()}
 
 

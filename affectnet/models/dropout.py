@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 _LEVELS = 2**16
+_INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def dropout(values: Tensor, p: float) -> Tensor:
@@ -14,8 +15,11 @@ def dropout(values: Tensor, p: float) -> Tensor:
     # Seeded from torch, so that `manual_seed` and gradient checkpointing replay the same mask.
     generator = np.random.SFC64(int(torch.randint(2**62, ())))
     draws = generator.random_raw(-(-values.numel() // 4)).view(np.uint16)[: values.numel()]
-    kept = torch.from_numpy((draws >= round(p * _LEVELS)).view(np.uint8)).view(values.shape)
-    return values * kept.to(values.dtype).mul_(1 / (1 - p))
+    # The mask is written as the bits of its final values, which saves two passes over it.
+    whole = _INTEGERS[values.element_size()]
+    scale = torch.tensor(1 / (1 - p), dtype=values.dtype).view(whole).numpy()
+    mask = torch.from_numpy((draws >= round(p * _LEVELS)) * scale)
+    return values * mask.view(values.dtype).view(values.shape)
 
 
 class Dropout(nn.Dropout):

@@ -53,6 +53,9 @@ class TransformerEncoder(Encoder):
         if self.packed:
             self.model.set_attn_implementation(PACKED)
             use_fast_dropout(self.model)
+            for module in self.model.modules():
+                if hasattr(module, "query") or hasattr(module, "q_lin"):
+                    module.register_forward_pre_hook(_cast_once)
             if pooling == "cls" and (part := PACKABLE[config.model_type]):
                 _FirstTokensOnly(self.layers[-1], part)
                 self._ends_on_first_tokens = True
@@ -90,13 +93,20 @@ class TransformerEncoder(Encoder):
     def _packed(self, pack: Pack) -> list[Tensor]:
         positions = pack.positions + self._first_position
         return [
-            own[0] for own in self._run(input_ids=pack.tokens[None], position_ids=positions[None], layout=Layout(pack))
+            own[0] for own in self._run(input_ids=pack.tokens[None], position_ids=positions[None], layout=Layout(pack, self.model.config.num_attention_heads))
         ]
 
     def _padded(self, pack: Pack) -> list[Tensor]:
         tokens, mask = padded(pack, getattr(self.model.config, "pad_token_id", None) or 0)
         places = pack.text.clamp(max=len(tokens) - 1), pack.positions
         return [states[places] for states in self._run(input_ids=tokens, attention_mask=mask.long())]
+
+
+def _cast_once(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...] | None:
+    """Autocast would convert an attention block's input three times: for the query, the key and the value."""
+    if args and torch.is_autocast_enabled(device := args[0].device.type):
+        return args[0].to(torch.get_autocast_dtype(device)), *args[1:]
+    return None
 
 
 class _FirstTokensOnly:
