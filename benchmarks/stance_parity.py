@@ -1,6 +1,6 @@
 """Does encoding each post once cost accuracy? Validation macro-F1 of RumourEval 2017 stance, both ways.
 
-    python benchmarks/stance_parity.py --data_root ~/data --run_dir checkpoints/parity
+python benchmarks/stance_parity.py --data_root ~/data --run_dir checkpoints/parity
 """
 
 import argparse

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from affectnet.errors import UserError, require
-from affectnet.experiments.config import RunConfig, load_config, read_config
+from affectnet.experiments.config import RunConfig, Tree, load_config, read_config
 
 STAGE = "stage://"
 
@@ -14,7 +14,7 @@ def stage_configs(config: RunConfig) -> list[RunConfig]:
     """The stages that something names. Each has the run's own settings, but for its tasks and its classifier."""
     paths = [config.init_from, *(signal.path for signal in config.data.used_signals().values())]
     needed = dict.fromkeys(path.removeprefix(STAGE) for path in paths if path and path.startswith(STAGE))
-    base = asdict(config) | {"stages": {}, "folds": None, "init_from": None}
+    base: Tree = asdict(config) | {"stages": {}, "folds": None, "init_from": None}
     base["data"]["tasks"] = {}
     del base["model"]["classical"]
     stages = []

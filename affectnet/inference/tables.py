@@ -34,7 +34,8 @@ def open_for(checkpoint: Checkpoint, path: Path, named: dict[str, str], encoding
         table = open_table(path, expect=[Columns.text], encoding=encoding)
     roles = ("text", "id", "thread", "parent", "time")
     found: dict[str, Any] = {role: name for role in roles if (name := trained.get(role)) and table.find(name)}
-    return table, Columns(**found | named)
+    found.update(named)
+    return table, Columns(**found)
 
 
 def score_table(predictor: Predictor, table: Table, columns: Columns) -> Iterator[tuple[Row, Prediction]]:

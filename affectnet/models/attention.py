@@ -1,5 +1,6 @@
 """Attention over packed texts, plugged into transformers so that we keep no copy of any model's forward pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -29,12 +30,12 @@ class Layout:
 
     def to_rows(self, states: Tensor) -> Tensor:
         """(1, heads, tokens, size) to (rows, heads, width, size)."""
-        rows: Tensor = _Spread.apply(states[0].transpose(0, 1).flatten(0, 1), self._fillers, self._places)
+        rows = _spread(states[0].transpose(0, 1).flatten(0, 1), self._fillers, self._places)
         return rows.view(*self._shape, -1)
 
     def to_tokens(self, states: Tensor) -> Tensor:
         """(rows, heads, width, size) to (1, tokens, heads, size)."""
-        tokens: Tensor = _Collect.apply(states.flatten(0, 2), self._places)
+        tokens = _collect(states.flatten(0, 2), self._places)
         return tokens.view(1, -1, self._shape[1], states.shape[-1])
 
     def mask(self, window: int | None, dtype: torch.dtype) -> Tensor:
@@ -73,6 +74,10 @@ class _Collect(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return gradient.new_zeros(context.shape).index_copy_(0, context.places, gradient), None
+
+
+_spread: Callable[..., Tensor] = _Spread.apply
+_collect: Callable[..., Tensor] = _Collect.apply
 
 
 def packed_attention(

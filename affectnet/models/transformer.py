@@ -41,7 +41,9 @@ class TransformerEncoder(Encoder):
     ) -> None:
         super().__init__()
         config = pretrained.config
-        rates = {} if dropout is None else {key: dropout for key in config.to_dict() if "dropout" in key}
+        rates: dict[str, Any] = (
+            {} if dropout is None else {key: dropout for key in config.to_dict() if "dropout" in key}
+        )
         self.model = pretrained.load(weights, **rates)
         if getattr(self.model, "pooler", None) is not None:
             self.model.pooler = None  # type: ignore[assignment]
@@ -93,7 +95,12 @@ class TransformerEncoder(Encoder):
     def _packed(self, pack: Pack) -> list[Tensor]:
         positions = pack.positions + self._first_position
         return [
-            own[0] for own in self._run(input_ids=pack.tokens[None], position_ids=positions[None], layout=Layout(pack, self.model.config.num_attention_heads))
+            own[0]
+            for own in self._run(
+                input_ids=pack.tokens[None],
+                position_ids=positions[None],
+                layout=Layout(pack, self.model.config.num_attention_heads),
+            )
         ]
 
     def _padded(self, pack: Pack) -> list[Tensor]:
