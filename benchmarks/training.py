@@ -141,7 +141,10 @@ def main() -> None:
                 result["median_ratio"] = median(own["ratio"] for own in result["rounds"])
                 print(name, result["rounds"][-1], flush=True)
     overall = round(geometric_mean(result["median_ratio"] for result in results.values()), 3)
-    print(f"Geometric mean of the median ratios: {overall}")
+    as_threads = geometric_mean(
+        median(own.get("threads_ratio", own["ratio"]) for own in result["rounds"]) for result in results.values()
+    )
+    print(f"Geometric mean of the median ratios: {overall} on identical inputs, {as_threads:.3f} with threads")
     if options.output:
         versions = {name: version(name) for name in ("affectnet", "torch", "transformers", "pytorch-lightning")}
         report = {"versions": versions, "cores": os.cpu_count(), "workloads": results, "geometric_mean": overall}
