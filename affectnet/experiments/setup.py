@@ -60,7 +60,7 @@ class Setup:
         if not run_models:
             signals = {name: signal for name, signal in signals.items() if not isinstance(signal, ModelSignal)}
             for own in settings.tasks.values():
-                own.signals = [name for name in own.signals or () if name in signals]
+                own.signals = own.signals and [name for name in own.signals if name in signals]
         data = MultiTaskDataModule(settings, config.seed_everything, Reader(module.pretrained.tokenizer, signals))
         contents |= {f"the data of corpus '{name}'": digest for name, digest in data.prepared.digests.items()}
         data.require_examples("train", "validation", "selection")
