@@ -18,7 +18,7 @@ import torch
 from pytorch_lightning.plugins import MixedPrecision
 
 from affectnet.cli.main import run
-from affectnet.experiments import fit as fitting
+from affectnet.experiments import run as fitting
 from affectnet.storage import claim
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.history import History
