@@ -94,6 +94,7 @@ def test_a_different_run_aimed_at_a_used_folder_is_refused(fit, table):
         (["--data.max_length", "9999"], "at most 512"),
         (["--trainer.num_nodes", "2"], "only one task was started"),
         (["--trainer.patience=-1"], "trainer.patience must be above 0, or null"),
+        (["--trainer.average_last=50"], "trainer.average_last must be between 0 and 1"),
         (["--trainer.gradient_clip_val=-1"], "trainer.gradient_clip_val must not be negative"),
         (["--model.architecture", "lstm", "--model.units", "0"], "model.units must be above 0"),
         (["--model.head.units=-1"], "model.head.units must not be negative"),

@@ -33,7 +33,7 @@ ORDEALS = draw_ordeals(
 )
 # Long enough for four interruptions. Saves, log rows and validations fall on different steps.
 LONG = ("--trainer.max_steps=44", "--trainer.val_check_interval=9", "--trainer.patience=null")
-LONG += ("--checkpoint.every_steps=3",)
+LONG += ("--checkpoint.every_steps=3", "--trainer.average_last=0.9")
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +121,13 @@ def test_early_stopping_fires_at_the_same_step_across_resumes(command, finish, u
         patch.setattr(AffectNetModule, "on_test_start", lambda _: signal.raise_signal(signal.SIGTERM))
         assert run(command(tmp_path, *options)) == 128 + signal.SIGTERM
     assert_same_run(finish(tmp_path, *options), expected)
+
+
+def test_the_mean_of_the_weights_is_resumed(command, finish, undisturbed, tmp_path):
+    options = ("--trainer.average_last=0.5", "--trainer.val_check_interval=4")
+    for step in (6, 7, 9, 12):  # just before the first step that counts, on it, after a validation, and at the end
+        stop_at(step, command(tmp_path, *options))
+    assert_same_run(finish(tmp_path, *options), undisturbed(*options))
 
 
 def test_resume_on_more_ranks_keeps_examples_and_schedule(command, finish, undisturbed, tmp_path):

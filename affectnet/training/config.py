@@ -100,6 +100,8 @@ class TrainerConfig:
     """Steps, or a share of an epoch. The last step is always validated."""
     patience: int | None = 3
     """Stops after this many validations without a better score."""
+    average_last: float = 0.0
+    """Over this share of the steps, at the end, the running mean of the weights is what is validated and kept."""
     log_every_n_steps: int = 10
     enable_progress_bar: bool = True
     deterministic: bool = False
@@ -114,6 +116,7 @@ class TrainerConfig:
         for key in ("devices", "num_nodes", "max_steps"):
             require(getattr(self, key) != 0, f"trainer.{key} must be above 0.")
         require(self.patience is None or self.patience > 0, "trainer.patience must be above 0, or null for no limit.")
+        require(0 <= self.average_last <= 1, "trainer.average_last must be between 0 and 1.")
         require((self.gradient_clip_val or 0) >= 0, "trainer.gradient_clip_val must not be negative; null is off.")
 
 

@@ -20,6 +20,7 @@ from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training import interrupts
+from affectnet.training.averaging import WeightAverage
 from affectnet.training.config import CheckpointConfig
 from affectnet.training.module import AffectNetModule
 from affectnet.training.optimizer import rate_factor
@@ -77,6 +78,7 @@ class RunKeeper(Callback):
             self._module.ranks.maximum(step, -step) == [step, -step],
             f"The ranks see different files in {self._folder.path}. It must be on a shared file system.",
         )
+        self._average = WeightAverage(self._module.network, (self._resume or {}).get("average"))
         if self._resume:
             optimizer = trainer.optimizers[0]
             optimizer.load_state_dict(optimizer.state_dict() | {"state": self._resume["optimizer"]})
@@ -99,6 +101,8 @@ class RunKeeper(Callback):
         figures = torch.stack([torch.as_tensor(self._loss), self._module.gradient_norm])
         self._unread.append((batch.task, batch.step_size, now - self._clock, figures))
         self._loss, self._clock, self.progress.step = 0.0, now, batch.step + 1
+        if batch.step >= self.schedule.average_from:
+            self._average.add(batch.step - self.schedule.average_from)
         self._between_steps(trainer)
 
     def _between_steps(self, trainer: Trainer) -> None:
@@ -142,7 +146,7 @@ class RunKeeper(Callback):
     def _validate(self, trainer: Trainer) -> Row | None:
         """The validation scores, or None if a signal cut it short; the resumed run then starts with it."""
         module = self._module.eval()
-        with torch.no_grad(), trainer.precision_plugin.val_step_context():
+        with self._average.in_place(), torch.no_grad(), trainer.precision_plugin.val_step_context():
             for batch in module.data.val_dataloader():
                 module.validation_step(batch.to(module.device))
         module.train()
@@ -175,6 +179,7 @@ class RunKeeper(Callback):
                 "progress": asdict(progress) | {"window": [tuple(record) for record in progress.window]},
                 "optimizer": trainer.optimizers[0].state_dict()["state"],
                 "precision": trainer.precision_plugin.state_dict(),
+                "average": self._average.means,
             }
             self._history.sync()
             self._checkpoint(resume=resume).save(self._folder.last)
@@ -183,7 +188,8 @@ class RunKeeper(Callback):
         self._saved = (progress.step, progress.logged_step)
 
     def _save_best(self) -> None:
-        self._module.ranks.on_leader(lambda: self._checkpoint().save(self._folder.best))
+        with self._average.in_place():
+            self._module.ranks.on_leader(lambda: self._checkpoint().save(self._folder.best))
 
     def _checkpoint(self, **details: Any) -> Checkpoint:
         return self._module.checkpoint(global_step=self.progress.step, config=self._run_config, **details)

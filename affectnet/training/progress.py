@@ -54,13 +54,16 @@ class Schedule:
     validate_every: int
     log_every: int
     patience: int | None
+    average_from: int
+    """The weights after each step from this one on, counted from zero, are averaged."""
 
     @classmethod
     def of(cls, config: TrainerConfig, steps_per_epoch: int) -> "Schedule":
         total = config.max_steps if config.max_steps > 0 else config.max_epochs * steps_per_epoch
         interval = config.val_check_interval
         every = interval if isinstance(interval, int) else math.ceil(interval * steps_per_epoch)
-        return cls(steps_per_epoch, total, every, config.log_every_n_steps, config.patience)
+        averaged = round(config.average_last * total)
+        return cls(steps_per_epoch, total, every, config.log_every_n_steps, config.patience, total - averaged)
 
     def validates(self, step: int) -> bool:
         return step % self.validate_every == 0 or step == self.total
