@@ -91,6 +91,7 @@ def test_a_different_run_aimed_at_a_used_folder_is_refused(fit, table):
         (["--label_column", "verdict"], "verdict"),
         (["--data.tasks.table.labels", "[true, unsure]"], "unknown label 'false'"),
         (["--data.corpora.table.split.validation", "0"], "empty validation split"),
+        (["--data.corpora.table.content", "speaker"], "only LIAR has"),
         (["--data.max_length", "9999"], "at most 512"),
         (["--trainer.num_nodes", "2"], "only one task was started"),
         (["--trainer.patience=-1"], "trainer.patience must be above 0, or null"),

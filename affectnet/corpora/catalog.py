@@ -28,7 +28,7 @@ from affectnet.corpora.published.rumoureval import read_rumoureval2017, read_rum
 from affectnet.corpora.records import Corpus
 from affectnet.corpora.source import Source
 from affectnet.corpora.tables.corpus import read_hub, read_table
-from affectnet.errors import UserError
+from affectnet.errors import UserError, require
 
 HUB = "hf://"
 SAMPLE = Path(__file__).parent.parent / "sample" / "threads.csv"
@@ -132,6 +132,7 @@ def read_corpus(name: str, source: Source, root: str = ".") -> Corpus:
     if is_on_hub(source):
         return read_hub(str(source.path).removeprefix(HUB), source)
     read, path = format_of(name, source).read, locate(name, source, root)
+    require(source.content != "speaker" or read is read_liar, f"Corpus '{name}': only LIAR has the content `speaker`.")
     if read not in (read_table, read_events):
         source.refuse_held_out_files(path)
     return read(path, source)

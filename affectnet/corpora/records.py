@@ -71,6 +71,8 @@ class Corpus:
     """What the reader skipped or repaired, as sentences with counts."""
     label_after_split: Callable[[list[Thread]], list[str]] | None = None
     """For labels that are fitted on training rows. Given the split threads, it labels them and returns notes."""
+    preface: Callable[[Post], str] | None = None
+    """What a run puts before a post's text. It does so after the leak check, from which that would hide repeats."""
 
 
 def counted(counts: Mapping[str, int]) -> list[str]:

@@ -53,8 +53,9 @@ class Source:
     subset: list[str] | None = None
     """FakeNewsNet's sites, RumourEval's platforms, PHEME's events, Facebook's pages, ISOT's `distinct` and
     `verbatim`, or a Hub dataset's configuration."""
-    content: Literal["title", "article", "tweets"] = "title"
-    """FakeNewsNet and ISOT: the title, the title with its article or (FakeNewsNet) with tweets as its replies."""
+    content: Literal["title", "article", "tweets", "speaker"] = "title"
+    """FakeNewsNet and ISOT: the title, the title with its article or (FakeNewsNet) with tweets as its replies.
+    LIAR: `speaker` puts the speaker, party and context before each statement."""
     columns: Columns = field(default_factory=Columns)
     encoding: str = "utf-8-sig"
     """The text encoding of a table."""

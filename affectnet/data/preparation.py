@@ -37,10 +37,8 @@ class Preparation:
             if corpus.label_after_split:
                 corpus.notes += corpus.label_after_split(corpus.threads)
         self.leaks = {name: Leaks() for name in sources} if config.keep_leaks else find_leaks(self.corpora, self.words)
-        if config.first_replies is not None:  # last, so that splits, labels and leaks are those of the whole threads
-            for corpus in self.corpora.values():
-                for thread in corpus.threads:
-                    thread.posts = _earliest(thread, config.first_replies)
+        for corpus in self.corpora.values():  # last, so that splits, labels and leaks are those of the plain threads
+            _edit(corpus, config.first_replies)
 
     def select(self, task: str) -> tuple[list[Thread], dict[Part, Examples], int]:
         """The threads that the task reads, its examples among their posts, and how many leaks it lost."""
@@ -83,6 +81,15 @@ class Preparation:
                 f"Task '{task}': held-out row {first[label]} has the unknown label '{labelling.spec.labels[label]}', "
                 f"which no training row has. Correct it, use --label_map, or list it in data.tasks.{task}.labels."
             )
+
+
+def _edit(corpus: Corpus, first_replies: int | None) -> None:
+    for thread in corpus.threads:
+        if first_replies is not None:
+            thread.posts = _earliest(thread, first_replies)
+        if corpus.preface:
+            for post in thread.posts:
+                post.text = corpus.preface(post) + post.text
 
 
 def _earliest(thread: Thread, count: int) -> list[Post]:

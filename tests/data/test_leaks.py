@@ -3,6 +3,7 @@ import pytest
 from affectnet.corpora.records import Corpus, Post, Target, Thread
 from affectnet.data.config import CorpusConfig, DataConfig, SplitConfig, TaskConfig
 from affectnet.data.preparation import Preparation
+from tests.layouts.tables import write_liar
 from tests.support import claims, write_csv
 
 CLAIM = "The mayor voted against the harbour tax cuts. Now she's for them."
@@ -79,3 +80,18 @@ def test_a_tweet_in_both_of_a_users_files_is_left_out_however_short(tmp_path):
     threads, _, _ = Preparation(DataConfig(corpora={"mine": corpus}, tasks={"mine": TaskConfig()})).select("mine")
 
     assert [thread.split for thread in threads if thread.posts[0].text == "so sad"] == ["test"]
+
+
+def test_a_speaker_in_front_does_not_hide_a_repeated_statement(tmp_path):
+    folder = write_liar(tmp_path)
+    for name, speaker in {"train": "ann-lee", "test": "bo-chen"}.items():
+        with (folder / f"{name}.tsv").open("a") as file:
+            print(name, "true", CLAIM, "", speaker, "", "", "green", *"00000", "a debate", sep="\t", file=file)
+
+    corpora = {"liar": CorpusConfig(path=str(folder), content="speaker")}
+    threads, _, left_out = Preparation(DataConfig(corpora=corpora, tasks={"liar": TaskConfig()})).select("liar")
+
+    assert [own.posts[0].text for own in threads if CLAIM in own.posts[0].text] == [
+        f"bo chen, green, a debate: {CLAIM}"
+    ]
+    assert left_out == 1

@@ -30,7 +30,8 @@ def read_liar(path: Path, source: Source) -> Corpus:
             meta = {fact: row.cells[fact] for fact in (*_LIAR_FACTS, "context")}
             post = Post(row.cells["id"], row.cells["statement"], meta=meta)
             threads.append(Thread(post.id, [post], _labels(known_label(table, row, "label", _SPELLINGS)), split))
-    return Corpus(threads, {"rating": RATING, "binary": BINARY})
+    preface = _speaker_line if source.content == "speaker" else None
+    return Corpus(threads, {"rating": RATING, "binary": BINARY}, preface=preface)
 
 
 def read_popat(path: Path, source: Source) -> Corpus:
@@ -51,7 +52,15 @@ def read_popat(path: Path, source: Source) -> Corpus:
     return Corpus(threads, {"binary": BINARY})
 
 
+def binary(rating: str) -> str:
+    """Where Popat et al. draw the line."""
+    return "true" if RATINGS.index(rating) >= RATINGS.index("half-true") else "false"
+
+
+def _speaker_line(post: Post) -> str:
+    return f"{post.meta['speaker'].replace('-', ' ')}, {post.meta['party']}, {post.meta['context']}: "
+
+
 def _labels(spelling: str) -> Labels:
     rating = _SPELLINGS[spelling]
-    is_true = RATINGS.index(rating) >= RATINGS.index("half-true")  # Where Popat et al. draw the line.
-    return {"rating": (rating,), "binary": ("true" if is_true else "false",)}
+    return {"rating": (rating,), "binary": (binary(rating),)}
