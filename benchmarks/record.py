@@ -15,17 +15,20 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from harness import device_name
 
 from affectnet.corpora.catalog import format_name
+from affectnet.corpora.published.politifact import BINARY, RATINGS, binary
 from affectnet.errors import UserError, require
 from affectnet.experiments.comparison import METRICS, TaskScores, compare
 from affectnet.experiments.config import RunConfig, load_config
 from affectnet.experiments.identity import check_folder
 from affectnet.experiments.systems import System, find_systems
 from affectnet.files import read_json, write_json
+from affectnet.storage.predictions import read_predictions
 from affectnet.storage.run_folder import RunFolder
 
 RESULTS = Path(__file__).parent / "results"
@@ -45,10 +48,13 @@ def recipe_record(path: Path, options: argparse.Namespace) -> Record:
         name = config.data.corpus_of(task)
         corpus = config.data.used_corpora()[name]
         tasks[task] = {"corpus": format_name(name, corpus), "subset": corpus.subset, "folds": config.folds}
+        tasks[task]["content"] = corpus.content
         tasks[task] |= _with_intervals(scores) | from_metrics([own[task] for own in metrics])
         if "deny" in tasks[task]["f1"]:
             replies = compare([path], tasks=[task], replies_only=True, data_root=options.data_root)
             tasks[task]["replies"] = _with_intervals(replies.tasks[task])
+        if tuple(tasks[task]["f1"]) == RATINGS and not config.folds:
+            tasks[f"{task}_summed"] = tasks[task] | summed_to_binary(runs, task)
     return {
         "command": command,
         "encoder": _encoder(config),
@@ -67,10 +73,30 @@ def from_metrics(seeds: Sequence[Record]) -> Record:
     return {
         "train": seeds[0]["train"],
         "validation_macro_f1": [own["validation"]["macro_f1"] for own in seeds],
-        "f1": {label: [own["per_class"][label]["f1"] for own in tests] for label in tests[0]["per_class"]},
-        **{key: [own[key] for own in tests] for key in ("rmse", "ece") if key in tests[0]},
+        **_from_tests(tests),
         "baselines": {name: {key: own[key] for key in METRICS} for name, own in seeds[0]["baselines"].items()},
     }
+
+
+def summed_to_binary(runs: Sequence[RunFolder], task: str) -> Record:
+    """The scores of a six-rating head as true against false, each side having the sum of its ratings' probabilities."""
+
+    def summed(row: Record) -> Record:
+        sides = {
+            side: sum(p for own, p in row["probabilities"].items() if binary(own) == side) for side in BINARY.labels
+        }
+        return row | {"label": binary(row["label"]), "prediction": max(sides, key=sides.get), "probabilities": sides}
+
+    with TemporaryDirectory() as folder:
+        seeds = []
+        for number, run in enumerate(runs):
+            copy = RunFolder(Path(folder, f"seed-{number}"))
+            rows = map(json.loads, run.predictions(task, "test").read_bytes().splitlines())
+            copy.write_predictions(task, "test", map(summed, rows))
+            write_json(copy.metrics, {})
+            seeds.append(read_predictions(copy.predictions(task, "test")).scores())
+        scores = _with_intervals(compare([folder]).tasks[task])
+    return scores | _from_tests(seeds) | {"validation_macro_f1": [], "baselines": {}}
 
 
 def question_record(paths: Sequence[Path], options: argparse.Namespace) -> Record:
@@ -92,6 +118,11 @@ def question_record(paths: Sequence[Path], options: argparse.Namespace) -> Recor
 def save(path: Path, record: Record) -> None:
     print(f"{'Replacing' if path.exists() else 'Writing'} {path}")
     write_json(path, json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.6g}")))
+
+
+def _from_tests(tests: Sequence[Record]) -> Record:
+    f1 = {label: [own["per_class"][label]["f1"] for own in tests] for label in tests[0]["per_class"]}
+    return {"f1": f1} | {key: [own[key] for own in tests] for key in ("rmse", "ece") if key in tests[0]}
 
 
 def _finished_systems(paths: Sequence[Path]) -> list[System]:

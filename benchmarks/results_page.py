@@ -86,6 +86,8 @@ def _result(recipe: str, name: str, task: Record) -> Result:
     benchmark = BENCHMARKS.get((task["corpus"], len(task["f1"])), Benchmark(f"`{name}`"))
     if task["folds"]:  # not the rows that the published figures and the targets speak of
         benchmark = Benchmark(f"{benchmark.title}, cross-validated")
+    if task["content"] != "title":  # nor the inputs
+        benchmark = Benchmark(f"{benchmark.title}, with {task['content']}")
     return Result(benchmark, ", ".join([benchmark.title, *(task["subset"] or ())]), f"`{recipe}`", task)
 
 

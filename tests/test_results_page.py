@@ -21,6 +21,19 @@ def test_the_page_is_up_to_date(tools):
     assert tools[1].page(text) == text, "run python benchmarks/results_page.py"
 
 
+def test_six_ratings_are_also_scored_as_true_against_false(tools, cli, tiny, tmp_path):
+    record, results_page = tools
+    for recipe in ("liar", "liar-speaker"):
+        cli("fit", "-c", recipe, "-c", tiny, "--run_dir", tmp_path / recipe)
+        record.main([str(tmp_path / recipe), "--command", "make", "--results", str(tmp_path)])
+
+    rows, true = read_jsonl(tmp_path / "liar/predictions/liar.test.jsonl"), ("half-true", "mostly-true", "true")
+    right = [(sum(map(row["probabilities"].get, true)) > 0.5) == (row["label"] in true) for row in rows]
+    page = results_page.page(results_page.PAGE.read_text(encoding="utf-8"), tmp_path)
+    assert f"| LIAR, binary | Accuracy | 0.66 | `liar` | {sum(right) / len(right):.3f} |" in page
+    assert "| LIAR, binary, with speaker | `liar-speaker` |" in page and "| 0.66 | `liar-speaker` |" not in page
+
+
 def test_recorded_runs_and_questions_reach_the_page(tools, trained, tmp_path):
     record, results_page = tools
     results = tmp_path / "results"
