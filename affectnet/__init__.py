@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from affectnet.training.config import ModelConfig as ModelConfig
     from affectnet.training.module import AffectNetModule as AffectNetModule
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use: the command line must answer, and catch signals, before torch has loaded.
 _HOMES = {
