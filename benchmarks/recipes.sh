@@ -23,14 +23,15 @@ measure() {
     python "$here/results_page.py"
 }
 
-#       name                   seeds  recipe and flags
-measure rumoureval2017         3      rumoureval2017
-measure rumoureval2019         3      rumoureval2019
-measure politifact             3      politifact
-measure liar                   3      liar
-measure fakenewsnet-politifact 3      fakenewsnet --data.corpora.fakenewsnet.subset politifact
-measure fakenewsnet-gossipcop  1      fakenewsnet --data.corpora.fakenewsnet.subset gossipcop
-measure goemotions             1      goemotions
-measure arabic                 1      arabic --encoder FacebookAI/xlm-roberta-base
-measure multitask              1      multitask
-measure liar-speaker           1      liar-speaker
+#       name                    seeds  recipe and flags
+measure rumoureval2017          3      rumoureval2017
+measure rumoureval2019          3      rumoureval2019
+measure rumoureval2019-veracity 3      rumoureval2019-veracity
+measure politifact              3      politifact
+measure liar                    3      liar
+measure fakenewsnet-politifact  3      fakenewsnet --data.corpora.fakenewsnet.subset politifact
+measure fakenewsnet-gossipcop   1      fakenewsnet --data.corpora.fakenewsnet.subset gossipcop
+measure goemotions              1      goemotions
+measure arabic                  1      arabic --encoder FacebookAI/xlm-roberta-base
+measure multitask               1      multitask
+measure liar-speaker            1      liar-speaker
