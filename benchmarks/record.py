@@ -44,7 +44,7 @@ def recipe_record(path: Path, options: argparse.Namespace) -> Record:
     configs, metrics = [load_config(run.config) for run in runs], [read_json(run.metrics) for run in runs]
     config, tasks = configs[0], {}
     command = options.command or _shipped_command(options.name or path.name, runs[0], config)
-    for task, scores in compare([path]).tasks.items():
+    for task, scores in compare([path], tasks=list(metrics[0])).tasks.items():
         name = config.data.corpus_of(task)
         corpus = config.data.used_corpora()[name]
         tasks[task] = {"corpus": format_name(name, corpus), "subset": corpus.subset, "folds": config.folds}
@@ -63,6 +63,7 @@ def recipe_record(path: Path, options: argparse.Namespace) -> Record:
         "seeds": [own.seed_everything for own in configs],
         "minutes": options.minutes or fmean(map(_minutes, runs)),
         "peak_gb": options.peak_gb,
+        "small": options.small,
         "tasks": tasks,
     }
 
@@ -172,6 +173,7 @@ def main(arguments: Sequence[str]) -> None:
     group.add_argument("--hardware", help="by default this machine's")
     group.add_argument("--minutes", type=float, help="for one seed; by default from its files' times")
     group.add_argument("--peak_gb", type=float, help="the maximum resident set size from `/usr/bin/time -v`")
+    group.add_argument("--small", action="store_true", help="its encoder is below the base size that the targets ask")
     group = parser.add_argument_group("a question; the first RUN is the reference")
     group.add_argument("--question", help="its heading on the page")
     group.add_argument("--task", action="append", default=[], help="by default an ablation's target, or all shared")

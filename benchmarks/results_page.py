@@ -74,7 +74,7 @@ def page(text: str, results: Path = RESULTS) -> str:
     rows.sort(key=lambda row: known.index(row.benchmark) if row.benchmark in known else len(known))
     parts = {
         "scores": _table(_scores(rows)),
-        "targets": _table(_targets(rows)),
+        "targets": _table(_targets([row for row in rows if not recipes[row.recipe]["small"]])),
         "replies": _table(_replies(rows)),
         "costs": _table(_costs(recipes)),
         "questions": "\n\n".join(part for own in questions.values() for part in _question(own)) or "Not measured.",
@@ -88,7 +88,7 @@ def _result(recipe: str, name: str, task: Record) -> Result:
         benchmark = Benchmark(f"{benchmark.title}, cross-validated")
     if task["content"] != "title":  # nor the inputs
         benchmark = Benchmark(f"{benchmark.title}, with {task['content']}")
-    return Result(benchmark, ", ".join([benchmark.title, *(task["subset"] or ())]), f"`{recipe}`", task)
+    return Result(benchmark, ", ".join([benchmark.title, *(task["subset"] or ())]), recipe, task)
 
 
 def _scores(rows: list[Result]) -> Iterator[list[str]]:
@@ -96,12 +96,14 @@ def _scores(rows: list[Result]) -> Iterator[list[str]]:
     for row in rows:
         baselines = (row.task["baselines"].get(name) for name in ("tfidf", "majority"))
         pairs = (f"{own['accuracy']:.3f} / {own['macro_f1']:.3f}" if own else "" for own in baselines)
-        yield [row.title, row.recipe, *_score_cells(row.task), *pairs, row.benchmark.published]
+        yield [row.title, f"`{row.recipe}`", *_score_cells(row.task), *pairs, row.benchmark.published]
 
 
 def _replies(rows: list[Result]) -> Iterator[list[str]]:
     yield ["Task", "Recipe", *_SCORE_HEADINGS]
-    yield from ([row.title, row.recipe, *_score_cells(row.task["replies"])] for row in rows if "replies" in row.task)
+    for row in rows:
+        if "replies" in row.task:
+            yield [row.title, f"`{row.recipe}`", *_score_cells(row.task["replies"])]
 
 
 def _targets(rows: list[Result]) -> Iterator[list[str]]:
@@ -115,7 +117,7 @@ def _targets(rows: list[Result]) -> Iterator[list[str]]:
                 yield [benchmark.title, *aim, "", "", "Not measured"]
             for row in measured:
                 mean = _mean(row.task, key)
-                yield [row.title, *aim, row.recipe, f"{mean:.3f}", "**Met**" if mean >= target else "Missed"]
+                yield [row.title, *aim, f"`{row.recipe}`", f"{mean:.3f}", "**Met**" if mean >= target else "Missed"]
 
 
 def _mean(task: Record, key: str) -> float:

@@ -66,4 +66,7 @@ def test_recorded_runs_and_questions_reach_the_page(tools, trained, tmp_path):
     assert "| F1 of `deny` | 0.35 | `run` | 0.360 | **Met** |" in page
     assert "| Accuracy | 0.78 | `run` | 0.775 | Missed |" in page
     assert "| 1.5 GB |" in page and "| `multitask` |" not in page
+    file.write_text(json.dumps(recipe | {"small": True}))
+    small = results_page.page(page, results)
+    assert row in small and "| 0.35 | `run` |" not in small
     assert "### Does it help?" in page and "- No evidence of a difference between without-emotion and full" in page
