@@ -20,7 +20,7 @@ class WeightAverage:
         """Take in the present weights, after this many `earlier` ones."""
         weights = [parameter.detach() for parameter in self._parameters]
         if earlier:
-            get_swa_multi_avg_fn()(self.means, weights, earlier)  # type: ignore[no-untyped-call]
+            get_swa_multi_avg_fn()(self.means, weights, earlier)
         else:
             self.means = [own.clone() for own in weights]
 
