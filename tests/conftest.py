@@ -108,3 +108,14 @@ def trained(tmp_path_factory, tiny):
     folder = tmp_path_factory.mktemp("trained") / "run"
     assert run(["fit", "--config", "quickstart", "--config", str(tiny), "--run_dir", str(folder)]) == 0
     return folder
+
+
+@pytest.fixture
+def quickstart(cli, tiny, tmp_path):
+    """Train the tiny quickstart in a folder of this name, and return the folder."""
+
+    def call(name, *flags):
+        cli("fit", "--config", "quickstart", "--config", tiny, "--run_dir", tmp_path / name, *flags)
+        return tmp_path / name
+
+    return call

@@ -9,17 +9,8 @@ from tests.support import read_history, read_metrics, read_weights
 AT_THE_END = ("--trainer.val_check_interval", 12)
 
 
-@pytest.fixture
-def fit(cli, tiny, tmp_path):
-    def call(name, *more):
-        cli("fit", "-c", "quickstart", "-c", tiny, "--run_dir", tmp_path / name, *more)
-        return tmp_path / name
-
-    return call
-
-
 @pytest.mark.parametrize(("share", "steps"), [(0.01, 1), (0.25, 3), (1, 12)])
-def test_the_best_checkpoint_is_the_mean_of_the_last_steps(fit, monkeypatch, share, steps):
+def test_the_best_checkpoint_is_the_mean_of_the_last_steps(quickstart, monkeypatch, share, steps):
     weights, end = [], RunKeeper.on_train_batch_end
 
     def note(keeper, trainer, module, *more):
@@ -27,16 +18,16 @@ def test_the_best_checkpoint_is_the_mean_of_the_last_steps(fit, monkeypatch, sha
         end(keeper, trainer, module, *more)
 
     monkeypatch.setattr(RunKeeper, "on_train_batch_end", note)
-    run = fit("run", *AT_THE_END, "--trainer.average_last", share)
+    run = quickstart("run", *AT_THE_END, "--trainer.average_last", share)
 
     means = {key: torch.stack([own[key] for own in weights[-steps:]]).mean(dim=0) for key in weights[0]}
     torch.testing.assert_close(read_weights(run / "best.ckpt"), means, rtol=0, atol=1e-6)
     torch.testing.assert_close(read_weights(run / "last.ckpt"), weights[-1], rtol=0, atol=0)
 
 
-def test_the_mean_is_validated_and_never_trained_on(fit):
+def test_the_mean_is_validated_and_never_trained_on(quickstart):
     options = ("--trainer.max_steps", 40, "--trainer.val_check_interval", 8, "--trainer.patience", "null")
-    plain, averaged = fit("plain", *options), fit("averaged", *options, "--trainer.average_last", 0.75)
+    plain, averaged = quickstart("plain", *options), quickstart("averaged", *options, "--trainer.average_last", 0.75)
 
     torch.testing.assert_close(*(read_weights(run / "last.ckpt") for run in (plain, averaged)), rtol=0, atol=0)
     ours, theirs = ([row for row in read_history(run) if row["validation/score"]] for run in (averaged, plain))

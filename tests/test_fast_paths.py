@@ -22,15 +22,6 @@ AdamW = partial(torch.optim.AdamW, eps=1e-4)
 pytestmark = pytest.mark.filterwarnings("ignore:.*pin_memory")
 
 
-@pytest.fixture
-def fit(cli, tiny, tmp_path):
-    def call(name, *flags):
-        cli("fit", "--config", "quickstart", "--config", tiny, "--run_dir", tmp_path / name, *flags)
-        return tmp_path / name
-
-    return call
-
-
 def pose_as_gpu(monkeypatch):
     monkeypatch.setattr(MultiTaskDataModule, "_on_gpu", True)
     for module in (attention, dropout):
@@ -44,14 +35,14 @@ def losses(run):
 @pytest.mark.parametrize(
     "way", ["cpu", "posing", *(pytest.param(way, marks=pytest.mark.gpu) for way in ("gpu", "compiled"))]
 )
-def test_the_fast_path_gives_the_losses_and_updates_of_the_plain_one(fit, monkeypatch, way):
+def test_the_fast_path_gives_the_losses_and_updates_of_the_plain_one(quickstart, monkeypatch, way):
     flags = ("--model.dropout", 0, "--model.encoder_dropout", 0, "--trainer.gradient_clip_val", 0.1)
     monkeypatch.setattr(torch.optim, "AdamW", lambda groups, fused: AdamW(groups))
-    plain = fit("plain", *flags, "--model.packed", "false", "--trainer.accelerator", "cpu")
+    plain = quickstart("plain", *flags, "--model.packed", "false", "--trainer.accelerator", "cpu")
     monkeypatch.setattr(torch.optim, "AdamW", AdamW)
     if way == "posing":
         pose_as_gpu(monkeypatch)
-    fast = fit("fast", *flags, *{"gpu": ON_GPU, "compiled": COMPILED}.get(way, ()))
+    fast = quickstart("fast", *flags, *{"gpu": ON_GPU, "compiled": COMPILED}.get(way, ()))
 
     assert len(losses(plain)) > 3
     assert losses(fast) == pytest.approx(losses(plain), rel=1e-4)
@@ -76,7 +67,7 @@ class HostReads(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-def test_a_gpus_step_reads_no_value_back(fit, monkeypatch):
+def test_a_gpus_step_reads_no_value_back(quickstart, monkeypatch):
     reads = HostReads()
 
     def watch(name):
@@ -90,17 +81,17 @@ def test_a_gpus_step_reads_no_value_back(fit, monkeypatch):
 
     pose_as_gpu(monkeypatch)
     watch("optimizer_step")  # its closure is the forward and the backward pass
-    fit("run")
+    quickstart("run")
 
     assert reads.operations > 1000
     assert reads.found == []
-    fit("padded", "--model.packed", "false", "--trainer.max_steps", 1)
+    quickstart("padded", "--model.packed", "false", "--trainer.max_steps", 1)
     assert reads.found, "the padded path reads its longest text's length"
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("precision", ["bf16", "16"])
-def test_a_step_waits_for_the_gpu_at_most_once(fit, monkeypatch, precision):
+def test_a_step_waits_for_the_gpu_at_most_once(quickstart, monkeypatch, precision):
     between, counts = RunKeeper._between_steps, []
 
     with warnings.catch_warnings(record=True) as seen:
@@ -114,14 +105,14 @@ def test_a_step_waits_for_the_gpu_at_most_once(fit, monkeypatch, precision):
             torch.cuda.set_sync_debug_mode("default" if trainer.should_stop else "warn")
 
         monkeypatch.setattr(RunKeeper, "_between_steps", count)
-        fit("run", *ON_GPU, "--trainer.precision", precision)
+        quickstart("run", *ON_GPU, "--trainer.precision", precision)
 
     assert max(counts[2:]) <= 1
 
 
 @pytest.mark.gpu
-def test_a_model_trained_on_a_gpu_answers_alike_on_a_cpu(fit):
-    run = fit("run", *ON_GPU, "--trainer.precision", "auto", "--trainer.tf32", "true")
+def test_a_model_trained_on_a_gpu_answers_alike_on_a_cpu(quickstart):
+    run = quickstart("run", *ON_GPU, "--trainer.precision", "auto", "--trainer.tf32", "true")
     on_cpu, on_gpu = (Predictor.load(run, device=device).predict(["the dam gave way"])[0] for device in ("cpu", "cuda"))
 
     for task in read_metrics(run):
