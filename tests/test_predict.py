@@ -157,6 +157,38 @@ def test_no_file_is_lost_and_no_partial_output_is_left(cli, trained, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "other.csv"]
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.jsonl"])
+def test_earlier_predictions_are_replaced_whatever_their_heads(name, cli, trained, tmp_path):
+    rows = [row | {"=sum": 1, "predictions": "mine", "stance.prediction": "mine"} for row in claims(3)]
+    command = ("predict", trained, write_csv(tmp_path / "in.csv", rows), "-o", tmp_path / name)
+    cli(*command)
+    assert "Replacing" in cli(*command, "--task", "stance").err
+    assert "credibility" not in (tmp_path / name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("out.csv", b"text,stance.prediction,stance.deny,my notes\nrain,deny,1,checked\n"),
+        ("out.csv", b"text,reviewer.name,stance.prediction,stance.deny\nrain,me,deny,1\n"),
+        ("out.csv", b"text,expert.prediction\nrain,false\n"),
+        ("out.csv", b"text;stance.prediction;stance.deny;notes\nrain;deny;1;checked\n"),
+        ("out.tsv", b"\xff.prediction\n"),
+        ("out.jsonl", b'{"text": "rain", "notes": 1, "predictions": {"a": {"prediction": "b", "probabilities": {}}}}'),
+        ("out.jsonl", b'{"text": "rain", "predictions": {"prediction": 1}}'),
+        ("out.jsonl", b'[{"prediction": 1}]'),
+    ],
+)
+def test_a_file_with_columns_that_would_be_lost_needs_overwrite(name, content, cli, trained, tmp_path):
+    command = ("predict", trained, write_csv(tmp_path / "in.csv", claims(3)), "-o", tmp_path / name)
+    (tmp_path / name).write_bytes(content)
+    assert "--overwrite" in cli(*command, fails=True).err
+    assert (tmp_path / name).read_bytes() == content
+
+    cli(*command, "--overwrite")
+    assert "credibility" in (tmp_path / name).read_text()
+
+
 def test_a_malformed_cell_matters_only_to_a_model_that_reads_it(cli, tiny, predict, tmp_path):
     rows = [row | {"retweet_count": 3, "reply_count": "1.2K", "user_followers_count": "many"} for row in claims(40)]
     assert len(predict(rows)) == 40

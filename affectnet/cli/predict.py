@@ -24,7 +24,9 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("table", type=Path, metavar="FILE", help="texts, or threads if it has a parent column")
     parser.add_argument("--output", "-o", type=Path, help="a .jsonl, .csv or .tsv file (default: print JSON Lines)")
-    parser.add_argument("--overwrite", action="store_true", help="replace a file that does not hold predictions")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace a file that is not this table with predictions"
+    )
     parser.add_argument("--task", action="append", help="run only this head; repeat it for several")
     parser.add_argument("--device", default="auto", help="cpu, cuda or cuda:N")
     parser.add_argument("--devices", type=int, default=1, metavar="N", help="use this many GPUs, or CPU processes")
@@ -37,11 +39,11 @@ def run(options: Namespace) -> None:
     output: Path | None = options.output
     require(options.table.is_file(), f"There is no file {options.table}.")
     if output:
-        _check_output(output, options)
+        _check_output(output, options.table)
 
     from affectnet.files import replacing
     from affectnet.inference.devices import ParallelPredictor
-    from affectnet.inference.output import write_csv, write_jsonl
+    from affectnet.inference.output import is_scored_table, write_csv, write_jsonl
     from affectnet.inference.predictor import Predictor
     from affectnet.inference.tables import open_for, score_table
     from affectnet.models.hardware import tune_memory
@@ -50,6 +52,14 @@ def run(options: Namespace) -> None:
     files = find_checkpoints(options.checkpoints)
     first = Checkpoint.load(files[0])
     table, columns = open_for(first, options.table, named_columns(options), options.encoding)
+    separator = _SEPARATORS.get(output.suffix.lower()) if output else None
+    if output and output.is_file() and output.stat().st_size:
+        require(
+            options.overwrite or is_scored_table(output, table.header, separator),
+            f"{output} holds something other than this table's columns and predictions. "
+            "Choose another --output, or add --overwrite.",
+        )
+        _log.info(f"Replacing {output}.")
     settings = {"tasks": options.task, "device": options.device, "precision": options.precision}
     predictor = (
         Predictor.of([first, *map(Checkpoint.load, files[1:])], **settings)
@@ -62,7 +72,7 @@ def run(options: Namespace) -> None:
     tune_memory()
     scored = score_table(predictor, table, columns)
     with replacing(output) if output else nullcontext(sys.stdout) as file:
-        if output and (separator := _SEPARATORS.get(output.suffix.lower())):
+        if separator:
             count = write_csv(file, table.header, scored, predictor.tasks, separator)
         else:
             count = write_jsonl(file, table.header, scored)
@@ -70,18 +80,9 @@ def run(options: Namespace) -> None:
     _log.info(f"Scored {count:,} rows{f' into {output}' if output else ''}{cut}.")
 
 
-def _check_output(output: Path, options: Namespace) -> None:
+def _check_output(output: Path, table: Path) -> None:
     require(
         output.suffix.lower() in (".jsonl", *_SEPARATORS),
         f"--output must end in .jsonl, .csv or .tsv: {output}",
     )
-    if not output.is_file() or not output.stat().st_size:
-        return
-    require(not output.samefile(options.table), "--output is the input file. Choose another name.")
-    with output.open("rb") as file:
-        first = file.readline(2**24)
-    require(
-        options.overwrite or b'{"prediction": ' in first or b".prediction" in first,
-        f"{output} exists and does not hold predictions. Choose another --output, or add --overwrite.",
-    )
-    _log.info(f"Replacing {output}.")
+    require(not (output.is_file() and output.samefile(table)), "--output is the input file. Choose another name.")

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from affectnet.corpora.tables.cells import cell_text
@@ -48,6 +49,22 @@ def write_csv(file: IO[str], header: Sequence[str], scored: Scored, tasks: dict[
         writer.writerow(cells)
         count += 1
     return count
+
+
+def is_scored_table(path: Path, header: Sequence[str], separator: str | None) -> bool:
+    """Whether the file has some model's predictions, and no other column that a table with this header lacks."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            if not separator:
+                row = json.loads(file.readline())
+                key = _unused("predictions", header)
+                return row.keys() - set(header) == {key} and all("probabilities" in own for own in row[key].values())
+            added = set(next(csv.reader(file, delimiter=separator), ())) - set(map(as_text, header))
+    except (ValueError, csv.Error, AttributeError, TypeError):
+        return False
+    tasks = {name.partition(".")[0] for name in added}
+    columns = {_unused(f"{task}.prediction", header) for task in tasks}
+    return bool(tasks) and columns <= added and {name.partition(".")[0] for name in added - columns} == tasks
 
 
 def as_text(cell: str) -> str:
