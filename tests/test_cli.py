@@ -1,5 +1,7 @@
 """What the commands share: their flags, and how they print."""
 
+import pytest
+
 from tests.support import TOPICS, claims, write_csv
 
 
@@ -21,3 +23,14 @@ def test_data_check_reads_dotted_flags_as_other_commands_do(cli, tmp_path):
 def test_a_text_that_starts_with_dashes_is_no_config_key(cli, trained):
     text = "--- BREAKING. The bridge is down"
     assert text in cli("explain", trained, text).out
+
+
+@pytest.mark.parametrize(("name", "folder"), [("liar", "liar"), ("popat", "politifact_popat")])
+def test_data_check_finds_a_corpus_by_its_name_in_the_data_root(name, folder, cli, data_root):
+    assert cli("data", "check", name, "--data_root", data_root).out == cli("data", "check", data_root / folder).out
+
+
+def test_a_path_that_the_system_refuses_ends_in_a_message(cli, trained, tmp_path):
+    table, long = write_csv(tmp_path / "rows.csv", claims(3)), tmp_path / ("x" * 300)
+    assert "File name too long" in cli("fit", "--config", long, fails=True).err
+    assert str(table) in cli("predict", trained, table, "-o", table / "below" / "out.csv", fails=True).err

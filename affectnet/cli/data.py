@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
 
     summary = "count the rows, labels, conflicts and leaks of a corpus, a table or a config's data"
     parser = actions.add_parser("check", help=summary, description=summary, epilog=DOTTED_HELP)
-    parser.add_argument("path", nargs="?", help="a corpus's folder, a table or hf://owner/dataset")
+    parser.add_argument("path", nargs="?", help="a corpus's name or folder, a table or hf://owner/dataset")
     parser.add_argument("--format", help="the corpus's format, if it cannot be recognised")
     add_config_options(parser, ["data_root"])
     add_table_options(parser)
@@ -78,7 +78,7 @@ def download(options: Namespace) -> None:
 
 def check(options: Namespace) -> None:
     from affectnet.cli.printing import print_data
-    from affectnet.corpora.catalog import recognise
+    from affectnet.corpora.catalog import FORMATS, recognise
     from affectnet.experiments.config import load_config
     from affectnet.experiments.inspection import inspect_corpus, inspect_data
 
@@ -86,7 +86,10 @@ def check(options: Namespace) -> None:
     if options.config:
         print_data(inspect_data(config_from(options).data))
         return
-    name = options.format or recognise(Path(options.path).expanduser())
-    corpus = {"format": name, "path": options.path} | table_settings(options)
-    config = load_config({"data": {"corpora": {name: corpus}}}, *dotted_settings(options))
-    print_data(inspect_corpus(name, config.data.corpora[name]))
+    path = Path(options.path).expanduser()
+    by_name = options.path in FORMATS.keys() - {"table"} and not path.exists()
+    name = options.format or (options.path if by_name else recognise(path))
+    corpus = {"format": name, "path": None if by_name else options.path} | table_settings(options)
+    root = {"root": options.data_root} if options.data_root else {}
+    config = load_config({"data": {"corpora": {name: corpus}, **root}}, *dotted_settings(options))
+    print_data(inspect_corpus(name, config.data.corpora[name], config.data.root))

@@ -62,6 +62,11 @@ def run(arguments: Sequence[str]) -> int:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
+    except OSError as error:
+        if not error.filename:
+            raise
+        print(f"affectnet: {error.filename}: {error.strerror}.", file=sys.stderr)
+        return 2
 
 
 class _Messages(logging.Handler):

@@ -26,9 +26,9 @@ class DataReport:
     tasks: dict[str, TaskReport]
 
 
-def inspect_corpus(name: str, source: CorpusConfig) -> DataReport:
+def inspect_corpus(name: str, source: CorpusConfig, root: str) -> DataReport:
     """Every target of one corpus."""
-    corpus = read_corpus(name, source)
+    corpus = read_corpus(name, source, root)
     tasks = {target: TaskConfig(corpus=name, target=target) for target in corpus.targets}
     return inspect_data(DataConfig(corpora={name: source}, tasks=tasks), {name: corpus})
 
