@@ -174,6 +174,7 @@ def test_poor_trials_are_pruned_and_diverged_ones_fail(cli, command, tmp_path, m
         ("--param=data.tasks.table.weight=float:1:2", "not be comparable"),
         ("--param=data.tasks.tabel.class_balance=float:0:1", "no task 'tabel'"),
         ("--param=trainer.max_epochs=int:1:3", "no effect"),
+        ("--param=data.signals.emolex.measure=choice:count,frequency", "no task reads"),
         ("--param=run_dir=choice:a,b", "cannot be swept"),
         ("--trainer.devices=2", "one device"),
         ("--partition=gpu", "go with --workers"),

@@ -40,8 +40,11 @@ class Space:
         require(self.distributions, "There is nothing to vary. Give --param KEY=RANGE or --space FILE.")
         for key in self.distributions:
             self._check_key(key)
-        for key, value in self.probes():
-            self.config_with({key: value})
+        probed = [self.config_with({key: value}) for key, value in self.probes()]
+        read = {name for own in probed for name in own.data.used_signals()}
+        for key in self.distributions:
+            if key.startswith("data.signals.") and not config.init_from:  # whose heads may bring signals
+                require(key.split(".")[2] in read, f"{key} has no effect, since no task reads that signal.")
 
     def config_with(self, values: Tree) -> RunConfig:
         return load_config(asdict(self._config), values)
