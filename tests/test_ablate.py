@@ -128,3 +128,13 @@ def test_dry_runs_and_mistakes_write_nothing(ablate, tmp_path):
     assert "go with --slurm" in ablate("--partition", "gpu", fails=True).err
     assert "--seeds" in ablate("--seeds", 0, fails=True).err
     assert not (tmp_path / "arms").exists()
+
+
+def test_an_arm_reads_an_inherited_signal_as_the_parent_did(cli, recipe, arguments, tmp_path):
+    cli("fit", "--config", recipe, "--data.signals.emolex.posts", "dual", "--run_dir", tmp_path / "parent")
+    inherits = ("--init_from", tmp_path / "parent", "--data.tasks.claims.signals", "null")
+    cli("ablate", *arguments, *inherits, "--without", "emolex", "--seeds", 1)
+
+    full, without = (Checkpoint.load(tmp_path / "arms" / arm / "seed-0" / "best.ckpt") for arm in ARMS[::2])
+    assert full.tasks["claims"].features.pools == {"emolex": "dual"}
+    assert without.tasks["claims"].features is None

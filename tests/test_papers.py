@@ -93,13 +93,31 @@ def test_a_table_that_replaces_a_recipes_corpus_keeps_its_signals_and_its_given_
     assert list(Predictor.load(tmp_path / "run").tasks["table"].features.pools) == ["emolex", "emosenticnet"]
 
 
-def test_fine_tuning_keeps_a_heads_signals(fit, tmp_path):
-    fit("--data.tasks.table.signals", "structure", name="parent")
-    fit("--init_from", tmp_path / "parent", "--task", "table", "--model.learning_rate", 0)
+@pytest.mark.parametrize("posts", ["sources", "replies", "both", "dual"])
+def test_fine_tuning_keeps_a_heads_signals(posts, quickstart, cli):
+    reads = ("--data.tasks.credibility.signals", "structure", "--data.signals.structure.posts", posts)
+    parent = quickstart("parent", *reads)
+    run = quickstart("run", "--init_from", parent, "--model.learning_rate", 0)
 
-    ours, theirs = (Predictor.load(tmp_path / name).predict(["a hoax?? #no"]) for name in ("run", "parent"))
-    assert ours == theirs
-    assert Predictor.load(tmp_path / "run").tasks["table"].features.pools == {"structure": "sources"}
+    thread = [Post("1", "a hoax?? #no"), Post("2", "is it so?", parent="1")]
+    ours, theirs = (Predictor.load(folder) for folder in (run, parent))
+    assert ours.tasks["credibility"].features.pools == {"structure": posts}
+    assert ours.predict_threads([thread]) == theirs.predict_threads([thread])
+    cli("fit", "--config", run / "config.yaml")  # which is still the same run
+
+
+def test_a_config_that_lists_a_parents_signal_reads_it_as_it_says(quickstart):
+    """The saved config of a run that 0.2.0 began is of this kind."""
+    listed = ("--data.tasks.credibility.signals", "structure")
+    parent = quickstart("parent", *listed, "--data.signals.structure.posts", "dual")
+    run = quickstart("run", "--init_from", parent, *listed)
+
+    assert Predictor.load(run).tasks["credibility"].features.pools == {"structure": "sources"}
+
+
+def test_posts_for_a_signal_that_the_task_does_not_read_are_refused(fit):
+    flags = ("--data.tasks.table.signals", "structure", "--data.tasks.table.signal_posts.structur", "dual")
+    assert "'structur'" in fit(*flags, fails=True).err
 
 
 def test_an_absent_lexicon_stops_the_run_before_any_stage_and_an_edited_one_is_another_run(fit, tmp_path, data_root):

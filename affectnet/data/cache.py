@@ -95,9 +95,10 @@ def _ingredients(config: DataConfig) -> list[Any]:
 
 
 def _reading(config: DataConfig, reader: Reader) -> list[Any]:
-    signals = [(name, signal_digest(signal), config.signal(name).posts) for name, signal in reader.signals.items()]
+    signals = [(name, signal_digest(signal)) for name, signal in reader.signals.items()]
+    pools = [config.pools(task) for task in config.tasks]
     heads = {name: asdict(spec) for name, spec in (reader.heads or {}).items()}
-    return [reader.tokenizer, signals, heads, heads and [task.from_head for task in config.tasks.values()]]
+    return [reader.tokenizer, signals, pools, heads, heads and [task.from_head for task in config.tasks.values()]]
 
 
 def _write(folder: Path, preparation: Preparation, reader: Reader) -> None:

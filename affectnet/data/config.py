@@ -9,7 +9,7 @@ from affectnet.corpora.cleaning import Cleaning
 from affectnet.corpora.records import HeadKind
 from affectnet.corpora.source import Source
 from affectnet.errors import require
-from affectnet.signals.config import SignalConfig
+from affectnet.signals.config import Pool, SignalConfig
 
 
 @dataclass(kw_only=True)
@@ -55,6 +55,8 @@ class TaskConfig:
     lowercase: bool = False
     signals: list[str] | None = None
     """Entries of `data.signals`, or kinds of signal, that its head reads."""
+    signal_posts: dict[str, Pool] = field(default_factory=dict)
+    """By signal, the `posts` that this head reads in place of the signal's own. Fine-tuning passes them on."""
     context: bool = True
     """Whether stance reads the parent and source, and credibility the replies."""
     weight: float = 1.0
@@ -156,6 +158,11 @@ class DataConfig:
 
     def signal(self, name: str) -> SignalConfig:
         return self.signals.get(name, SignalConfig())
+
+    def pools(self, task: str) -> dict[str, Pool]:
+        """Each signal of a task, with the posts that it is averaged over for a credibility head."""
+        own = self.tasks[task]
+        return {name: own.signal_posts.get(name, self.signal(name).posts) for name in own.signals or ()}
 
     def used_signals(self) -> dict[str, SignalConfig]:
         return {name: self.signal(name) for task in self.tasks.values() for name in task.signals or ()}

@@ -14,6 +14,7 @@ from affectnet.data.posts import Indices
 from affectnet.files import digest
 from affectnet.signals.base import Signal
 from affectnet.signals.catalog import transform_all
+from affectnet.signals.config import Pool
 from affectnet.signals.scaling import Scaler
 
 Values = NDArray[np.float32]
@@ -24,13 +25,13 @@ _POOLS["dual"] = [*_POOLS["both"], "gap"]
 
 @dataclass(frozen=True)
 class Features:
-    pools: dict[str, str | None]
+    pools: dict[str, Pool | None]
     """Each signal that the head reads, and over which posts of the thread; None for the post's own."""
     names: list[str]
     scaler: Scaler
 
     @classmethod
-    def fit(cls, pools: dict[str, str | None], values: "SignalValues", training_rows: Indices) -> Self:
+    def fit(cls, pools: dict[str, Pool | None], values: "SignalValues", training_rows: Indices) -> Self:
         scaler = Scaler.fit(values.pooled(pools)[training_rows])
         names = [
             ".".join(filter(None, (name, part, column)))

@@ -94,11 +94,9 @@ class TableBuilder:
 
     def _fitted(self, task: str) -> TaskSpec:
         spec = self._preparation.labellings[task].spec
-        if not (names := self._config.tasks[task].signals):
+        pools = {name: pool if spec.head == "credibility" else None for name, pool in self._config.pools(task).items()}
+        if not pools:
             return spec
-        pools: dict[str, str | None] = {
-            name: self._config.signal(name).posts if spec.head == "credibility" else None for name in names
-        }
         threads, parts, _ = self._select(task)
         signals = self._values(self._config.corpus_of(task))
         return replace(spec, features=Features.fit(pools, signals, signals.rows(threads)[parts["train"].rows]))

@@ -56,7 +56,8 @@ class Ablation:
         full.data.tasks = {name: replace(config.data.tasks[name], selects=name == target) for name in (target, *tasks)}
         run = Setup.of(full, run_models=False)
         for name, task in full.data.tasks.items():
-            task.signals = run.config.data.tasks[name].signals  # with those that it inherits from a parent
+            resolved = run.config.data.tasks[name]  # with what it inherits from a parent
+            task.signals, task.signal_posts = resolved.signals, resolved.signal_posts
         updates = None if config.model.classical.kind else _fix_schedule(full, run, target)
 
         arms = {}
@@ -167,6 +168,7 @@ def _without(full: RunConfig, pieces: Sequence[Piece]) -> RunConfig:
         else:
             for task in arm.data.tasks.values():
                 task.signals = task.signals and [own for own in task.signals if own != name]
+                task.signal_posts.pop(name, None)
     return arm
 
 

@@ -12,7 +12,7 @@ from affectnet.data.contents import content_digest
 from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.features import signal_digest
 from affectnet.data.tables import Reader
-from affectnet.errors import require
+from affectnet.errors import UserError, require
 from affectnet.experiments.config import RunConfig
 from affectnet.experiments.folds import fold_configs
 from affectnet.experiments.identity import check_folder
@@ -54,7 +54,7 @@ class Setup:
         if not config.init_from and not config.model.classical.kind:
             encoder = Path(config.model.encoder)
             contents["the encoder"] = content_digest(encoder) if encoder.exists() else config.model.encoder
-        _check_classical(config)
+        _check_signals(config)
 
         module = AffectNetModule(config.model, parent)
         module.pretrained.check_length(config.data.max_length)
@@ -130,9 +130,11 @@ def _keep_text_columns(data: DataConfig, signals: dict[str, Signal]) -> None:
                 data.corpora[data.corpus_of(name)] = corpus
 
 
-def _check_classical(config: RunConfig) -> None:
+def _check_signals(config: RunConfig) -> None:
     classical = config.model.classical
     for name, task in config.data.tasks.items():
+        for signal in task.signal_posts.keys() - set(task.signals or ()):
+            raise UserError(f"data.tasks.{name}.signal_posts names '{signal}', which is not among the task's signals.")
         require(
             classical.kind in (None, "majority", "random") or classical.words or task.signals,
             f"The classifier has nothing to read. Set data.tasks.{name}.signals or model.classical.words.",
@@ -155,6 +157,9 @@ def inherit_from_heads(data: DataConfig, parent: Checkpoint) -> None:
             task.blocklist = task.blocklist or list(head.task.blocklist)
         if task.signals is None and head.task.features:
             task.signals = list(head.task.features.pools)
+            for signal, pool in head.task.features.pools.items():
+                if pool and signal not in data.signals and pool != data.signal(signal).posts:
+                    task.signal_posts.setdefault(signal, pool)
 
 
 def describe_data(data: MultiTaskDataModule) -> None:

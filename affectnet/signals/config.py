@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Measure = Literal["count", "frequency", "sum", "mean"]
+Pool = Literal["sources", "replies", "both", "dual"]
 
 
 @dataclass(kw_only=True)
@@ -24,5 +25,5 @@ class SignalConfig:
     """A column of your table to read instead of the text, such as an English translation."""
     head: str | None = None
     """For `model`: the head of an affectnet checkpoint whose probabilities are the signal."""
-    posts: Literal["sources", "replies", "both", "dual"] = "sources"
+    posts: Pool = "sources"
     """What a credibility head reads: the mean over the sources, over the replies, both, or both and their gap."""
