@@ -63,7 +63,7 @@ def test_shuffled_threads_get_the_predictions_of_fit_with_or_without_labels(pred
     for task, key in {"emotion": "id", "stance": "id", "credibility": "thread"}.items():
         by_id = {row[key]: row["predictions"][task] for row in scored}
         assert all(close(by_id[row["id"]], row) for row in read_jsonl(trained / "predictions" / f"{task}.test.jsonl"))
-    unlabelled = predict([{key: row[key] for key in ("thread", "id", "parent", "text")} for row in rows])
+    unlabelled = predict([{key: row[key] for key in ("thread", "id", "parent", "text")} for row in rows], "--overwrite")
     assert [row["predictions"] for row in unlabelled] == [row["predictions"] for row in scored]
 
 
@@ -162,6 +162,7 @@ def test_earlier_predictions_are_replaced_whatever_their_heads(name, cli, traine
     rows = [row | {"=sum": 1, "predictions": "mine", "stance.prediction": "mine"} for row in claims(3)]
     command = ("predict", trained, write_csv(tmp_path / "in.csv", rows), "-o", tmp_path / name)
     cli(*command)
+    write_csv(tmp_path / "in.csv", [{key.replace("text", " Text"): row[key] for key in row} for row in rows])
     assert "Replacing" in cli(*command, "--task", "stance").err
     assert "credibility" not in (tmp_path / name).read_text()
 

@@ -4,11 +4,13 @@ import csv
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from affectnet.corpora.tables.cells import cell_text
+from affectnet.corpora.tables.headers import column_key
 from affectnet.corpora.tables.rows import Row
 from affectnet.data.task import TaskSpec
 
@@ -53,18 +55,19 @@ def write_csv(file: IO[str], header: Sequence[str], scored: Scored, tasks: dict[
 
 def is_scored_table(path: Path, header: Sequence[str], separator: str | None) -> bool:
     """Whether the file has some model's predictions, and no other column that a table with this header lacks."""
+    own = {column_key(as_text(name) if separator else name) for name in header}
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             if not separator:
                 row = json.loads(file.readline())
-                key = _unused("predictions", header)
-                return row.keys() - set(header) == {key} and all("probabilities" in own for own in row[key].values())
-            added = set(next(csv.reader(file, delimiter=separator), ())) - set(map(as_text, header))
-    except (ValueError, csv.Error, AttributeError, TypeError):
+                _, heads = row.popitem()  # our key is the last
+                return own >= set(map(column_key, row)) and all("probabilities" in head for head in heads.values())
+            columns = set(map(column_key, next(csv.reader(file, delimiter=separator), ())))
+    except (ValueError, csv.Error, AttributeError, KeyError, TypeError):
         return False
-    tasks = {name.partition(".")[0] for name in added}
-    columns = {_unused(f"{task}.prediction", header) for task in tasks}
-    return bool(tasks) and columns <= added and {name.partition(".")[0] for name in added - columns} == tasks
+    tasks = Counter(name.partition(".")[0] for name in columns - own)
+    # Each task has its prediction and at least one probability.
+    return bool(tasks) and all(f"{task}.prediction" in columns and count > 1 for task, count in tasks.items())
 
 
 def as_text(cell: str) -> str:
