@@ -58,11 +58,12 @@ def is_scored_table(path: Path, header: Sequence[str], separator: str | None) ->
     own = {column_key(as_text(name) if separator else name) for name in header}
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            if not separator:
-                row = json.loads(file.readline())
-                _, heads = row.popitem()  # our key is the last
-                return own >= set(map(column_key, row)) and all("probabilities" in head for head in heads.values())
-            columns = set(map(column_key, next(csv.reader(file, delimiter=separator), ())))
+            first = file.readline(2**24)
+        if not separator:
+            row = json.loads(first)
+            _, heads = row.popitem()  # our key is the last
+            return own >= set(map(column_key, row)) and all("probabilities" in head for head in heads.values())
+        columns = set(map(column_key, next(csv.reader([first], delimiter=separator))))
     except (ValueError, csv.Error, AttributeError, KeyError, TypeError):
         return False
     tasks = Counter(name.partition(".")[0] for name in columns - own)
