@@ -93,8 +93,17 @@ def test_a_table_that_replaces_a_recipes_corpus_keeps_its_signals_and_its_given_
     assert list(Predictor.load(tmp_path / "run").tasks["table"].features.pools) == ["emolex", "emosenticnet"]
 
 
+def test_fine_tuning_keeps_a_heads_signals(fit, tmp_path):
+    fit("--data.tasks.table.signals", "structure", name="parent")
+    fit("--init_from", tmp_path / "parent", "--task", "table", "--model.learning_rate", 0)
+
+    ours, theirs = (Predictor.load(tmp_path / name).predict(["a hoax?? #no"]) for name in ("run", "parent"))
+    assert ours == theirs
+    assert Predictor.load(tmp_path / "run").tasks["table"].features.pools == {"structure": "sources"}
+
+
 @pytest.mark.parametrize("posts", ["sources", "replies", "both", "dual"])
-def test_fine_tuning_keeps_a_heads_signals(posts, quickstart, cli):
+def test_fine_tuning_keeps_the_posts_that_its_signals_read(posts, quickstart, cli):
     reads = ("--data.tasks.credibility.signals", "structure", "--data.signals.structure.posts", posts)
     parent = quickstart("parent", *reads)
     run = quickstart("run", "--init_from", parent, "--model.learning_rate", 0)
