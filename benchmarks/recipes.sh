@@ -3,7 +3,8 @@
 #
 #     benchmarks/recipes.sh ~/data [NAME...]
 #
-# It needs GNU time. The runs go to $RUNS, by default checkpoints/results.
+# It needs GNU time. The runs go to $RUNS, by default checkpoints/results. rumoureval2019-veracity reads the stances
+# of rumoureval2019's model of the same seed, in place of training its own stage, so that one comes first.
 set -euo pipefail
 data=$1 wanted=${*:2} runs=${RUNS:-checkpoints/results} here=$(dirname "$0")
 
@@ -14,7 +15,7 @@ measure() {
     mkdir -p "$folder"
     for ((seed = 0; seed < seeds; seed++)); do
         [[ -e $folder/seed-$seed/metrics.json ]] || command time -qa -o "$folder/costs" -f '%e %M' \
-            affectnet fit --config "$@" --data_root "$data" --seed_everything $seed --run_dir "$folder/seed-$seed"
+            affectnet fit --config "${@/%seed-K/seed-$seed}" --data_root "$data" --seed_everything $seed --run_dir "$folder/seed-$seed"
     done
     read -r minutes peak < <(awk -v seeds="$seeds" \
         '{ seconds += $1; if ($2 > kib) kib = $2 } END { print seconds / 60 / seeds, kib * 1024 / 1e9 }' "$folder/costs")
@@ -26,7 +27,7 @@ measure() {
 #       name                    seeds  recipe and flags
 measure rumoureval2017          3      rumoureval2017
 measure rumoureval2019          3      rumoureval2019
-measure rumoureval2019-veracity 3      rumoureval2019-veracity
+measure rumoureval2019-veracity 3      rumoureval2019-veracity --data.signals.stances.path "$runs/rumoureval2019/seed-K"
 measure politifact              3      politifact
 measure liar                    3      liar
 measure fakenewsnet-politifact  3      fakenewsnet --data.corpora.fakenewsnet.subset politifact

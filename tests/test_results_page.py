@@ -4,8 +4,11 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import yaml
 
 from affectnet.errors import UserError
+from affectnet.experiments.config import load_config
+from affectnet.experiments.setup import Setup
 from tests.support import read_jsonl, read_metrics
 
 
@@ -70,3 +73,34 @@ def test_recorded_runs_and_questions_reach_the_page(tools, trained, tmp_path):
     small = results_page.page(page, results)
     assert row in small and "| 0.35 | `run` |" not in small
     assert "### Does it help?" in page and "- No evidence of a difference between without-emotion and full" in page
+
+
+def test_a_task_has_the_same_rows_and_updates_alone_as_in_the_joint_model(tools, cli, encoder, data_root, tmp_path):
+    small = tmp_path / "small.yaml"
+    shares = {f"data.tasks.{task}.examples_per_epoch": 16 for task in load_config("studies/joint-model").data.tasks}
+    small.write_text(yaml.safe_dump(shares | {"model.encoder": str(encoder), "wandb.mode": "disabled"}))
+    arguments = [
+        "--config",
+        "studies/joint-model",
+        small,
+        "--data_root",
+        data_root,
+        "--run_dir",
+        tmp_path,
+        "--seeds",
+        1,
+    ]
+    import_module("joint").main(list(map(str, arguments)))
+
+    def plan(run):
+        return Setup.of(load_config(run / "seed-0/config.yaml")).data.plan
+
+    joint = plan(tmp_path / "joint")
+    compared = json.loads(cli("compare", tmp_path / "per-task", tmp_path / "joint", "--format", "json").out)
+    assert compared["tasks"].keys() == joint.quotas.keys()
+    for task in joint.quotas:
+        alone = plan(tmp_path / "tasks" / task)
+        assert alone.quotas == {task: joint.quotas[task]}
+        assert alone.streams[task].threads.tolist() == joint.streams[task].threads.tolist()
+        own = read_metrics(tmp_path / "tasks" / task / "seed-0")[task]["test"]["macro_f1"]
+        assert compared["tasks"][task]["systems"]["per-task"]["macro_f1"]["mean"] == pytest.approx(own)
