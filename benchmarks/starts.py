@@ -25,6 +25,7 @@ ARMS: dict[str, Tree] = {
     "minilm": {},
     "minilm-emotion": {},
     "roberta": encoder("FacebookAI/roberta-base", 3e-5),
+    "roberta-mean": encoder("FacebookAI/roberta-base", 6e-5, "mean"),
     "mpnet": encoder("sentence-transformers/all-mpnet-base-v2", 5e-5, "mean"),  # trained on sentence pairs, NLI's too
     "modernbert": encoder("answerdotai/ModernBERT-base", 5e-5),
 }
