@@ -28,6 +28,8 @@ PACKABLE: dict[str, str | None] = {
 
 Each names the part of a layer from which on tokens no longer read each other, if it has one.
 """
+_CALL_TOKENS = 256
+"""A call passes over every weight and gradient, which on a CPU takes about as long as this many tokens."""
 
 
 class TransformerEncoder(Encoder):
@@ -124,8 +126,25 @@ class TransformerEncoder(Encoder):
 
     def _padded(self, pack: Pack) -> list[Tensor]:
         tokens, mask = padded(pack, getattr(self.model.config, "pad_token_id", None) or 0)
-        places = pack.text.clamp(max=len(tokens) - 1), pack.positions
-        return [states[places] for states in self._run(input_ids=tokens, attention_mask=mask.long())]
+        texts = pack.lengths.argsort(descending=True, stable=True)
+        # A GPU's time goes on its calls more than on its padding.
+        groups = _of_like_length(texts, pack.lengths) if tokens.is_cpu else [texts]
+        outputs = []
+        for group in groups:
+            width = int(pack.lengths[group[0]])
+            layers = self._run(input_ids=tokens[group, :width], attention_mask=mask[group, :width].long())
+            outputs.append([nn.functional.pad(states, (0, 0, 0, tokens.shape[1] - width)) for states in layers])
+        places = texts.argsort()[pack.text.clamp(max=len(tokens) - 1)], pack.positions
+        return [torch.cat(states)[places] for states in zip(*outputs, strict=True)]
+
+
+def _of_like_length(texts: Tensor, lengths: Tensor) -> list[Tensor]:
+    """Cut texts, which come longest first, wherever that saves more padding than one more call costs."""
+    saved = (lengths[texts[0]] - lengths[texts]) * torch.arange(len(texts), 0, -1)
+    at = int(saved.argmax())
+    if saved[at] < _CALL_TOKENS:
+        return [texts]
+    return _of_like_length(texts[:at], lengths) + _of_like_length(texts[at:], lengths)
 
 
 def _cast_once(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...] | None:

@@ -101,6 +101,16 @@ def test_a_vector_is_that_of_transformers_for_the_text_alone(tmp_path, batch, fa
     torch.testing.assert_close(encoder(batch), torch.stack(alone), rtol=1e-4, atol=1e-5)
 
 
+def test_a_few_long_texts_do_not_pad_the_short_ones_of_an_unpacked_family(tmp_path):
+    encoder, shapes = TransformerEncoder(Pretrained.find(str(write_encoder(tmp_path, "electra")))), []
+    encoder.model.register_forward_pre_hook(
+        lambda _, __, inputs: shapes.append(inputs["input_ids"].shape), with_kwargs=True
+    )
+
+    encoder(packed_texts([*[18, 20] * 15, 128, 120, *[19] * 10]))
+    assert shapes == [(2, 128), (40, 20)]
+
+
 def test_rows_come_in_few_shapes_with_bounded_filler():
     draw = np.random.default_rng(0)
     batches = [packed_texts(draw.lognormal(3, 0.5, 32).clip(3, 128).astype(int), in_rows=True) for _ in range(200)]
