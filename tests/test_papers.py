@@ -3,6 +3,7 @@
 import csv
 import random
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -14,6 +15,8 @@ from affectnet.corpora.records import Post
 from affectnet.inference.signals import ModelSignal
 from affectnet.models.transformer import TransformerEncoder
 from affectnet.signals.config import SignalConfig
+from affectnet.training.config import TrainerConfig
+from affectnet.training.launch import signal_hardware
 from tests.support import FILLER, TOPICS, claims, launch, read_jsonl, read_metrics, write_csv
 
 FOREST = ("--model.classical.kind", "forest")
@@ -175,13 +178,13 @@ def test_a_hugging_face_classifier_gives_the_probabilities_of_its_pipeline(fit, 
 
 
 def test_models_that_serve_as_signals_run_on_the_device_and_in_the_precision_asked_for(
-    fit, trained, encoder, tmp_path, monkeypatch
+    fit, cli, trained, encoder, tmp_path, monkeypatch
 ):
     hub = tmp_path / "hub"
     AutoModelForSequenceClassification.from_pretrained(encoder).save_pretrained(hub)
     AutoTokenizer.from_pretrained(encoder).save_pretrained(hub)
     signals = f"{{hub: {{kind: model, path: {hub}}}, ours: {{kind: model, path: {trained}}}}}"
-    fit("--data.signals", signals, "--data.tasks.table.signals", "[hub, ours]", "--model.classical.kind", "logistic")
+    reading = ("--data.signals", signals, "--data.tasks.table.signals", "[hub, ours]")
     devices, halved, encode = [], [], TransformerEncoder.forward
 
     def choose_device(asked="auto"):
@@ -196,10 +199,24 @@ def test_models_that_serve_as_signals_run_on_the_device_and_in_the_precision_ask
         monkeypatch.setattr(f"affectnet.inference.{module}.choose_device", choose_device)
     monkeypatch.setattr(TransformerEncoder, "forward", forward)
     for precision in ("32", "bf16"):
-        Predictor.load(tmp_path / "run", device="cpu", precision=precision).predict("a hoax")
+        run, other = tmp_path / precision, write_csv(tmp_path / "other.csv", claims(30))
+        hardware = ("--trainer.accelerator", "cpu", "--trainer.precision", precision)
+        for command in (
+            partial(fit, *reading, *hardware, "--model.classical.kind", "logistic", name=precision),
+            partial(cli, "test", run, "--test_file", other, *hardware),
+            partial(cli, "predict", run, other, "--device", "cpu", "--precision", precision),
+        ):
+            devices.clear()
+            halved.clear()
+            command()
+            assert (set(devices), set(halved)) == ({"cpu"}, {precision == "bf16"})
 
-    assert devices == ["cpu"] * 6
-    assert halved == [False, True]
+
+@pytest.mark.parametrize(("devices", "expected"), [([2, 5], "cuda:5"), (2, "auto")])
+def test_a_rank_runs_its_signals_on_its_own_gpu(monkeypatch, devices, expected):
+    monkeypatch.setenv("LOCAL_RANK", "1")
+
+    assert signal_hardware(TrainerConfig(accelerator="gpu", devices=devices, precision=16)) == (expected, "16")
 
 
 def test_a_signals_artifact_is_looked_up_once(trained, monkeypatch):

@@ -16,7 +16,7 @@ from filelock import FileLock
 from affectnet.corpora.catalog import files_of, is_on_hub
 from affectnet.data.config import DataConfig
 from affectnet.data.contents import content_digest
-from affectnet.data.features import signal_digest
+from affectnet.data.features import values_digest
 from affectnet.data.posts import Indices
 from affectnet.data.preparation import Preparation
 from affectnet.data.tables import Reader, TableBuilder
@@ -95,7 +95,7 @@ def _ingredients(config: DataConfig) -> list[Any]:
 
 
 def _reading(config: DataConfig, reader: Reader) -> list[Any]:
-    signals = [(name, signal_digest(signal)) for name, signal in reader.signals.items()]
+    signals = [(name, values_digest(signal)) for name, signal in reader.signals.items()]
     pools = [config.pools(task) for task in config.tasks]
     heads = {name: asdict(spec) for name, spec in (reader.heads or {}).items()}
     return [reader.tokenizer, signals, pools, heads, heads and [task.from_head for task in config.tasks.values()]]

@@ -113,13 +113,18 @@ class SignalValues:
         self._values.update(zip(cheap, transform_all([self.signals[n] for n in cheap], self._threads), strict=True))
         for name in costly:
             posts = ((p.text, p.id, p.parent, p.meta) for thread in self._threads for p in thread.posts)
-            key = f"signals/{signal_digest(self.signals[name])}-{digest(posts)}"
+            key = f"signals/{values_digest(self.signals[name])}-{digest(posts)}"
             self._values[name] = cached_array(key, partial(self.signals[name].transform, self._threads))
 
 
 def signal_digest(signal: Signal) -> str:
     """A name for its content. A signal that is too large to hash each time brings its own."""
     return getattr(signal, "digest", None) or digest([signal.state()])
+
+
+def values_digest(signal: Signal) -> str:
+    """A name for what it computes, which for a model depends on the precision too."""
+    return digest([signal_digest(signal), getattr(signal, "precision", None)])
 
 
 def _means(values: Values, thread: Indices, chosen: NDArray[np.bool_]) -> Values:

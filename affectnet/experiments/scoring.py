@@ -20,7 +20,7 @@ from affectnet.signals.config import SignalConfig
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.config import TrainerConfig
-from affectnet.training.launch import make_trainer
+from affectnet.training.launch import make_trainer, signal_hardware
 from affectnet.training.module import AffectNetModule
 from affectnet.training.transfer import fitting_head
 
@@ -34,12 +34,13 @@ def score_checkpoint(
         not folder or not (folder.metrics.exists() or folder.record.exists()),
         f"{output} already holds results. Choose another --output.",
     )
-    runner = make_trainer(trainer or TrainerConfig())
+    trainer = trainer or TrainerConfig()
+    runner = make_trainer(trainer)
     data = _aimed_at_heads(data, checkpoint)
     head_of = {name: str(task.from_head) for name, task in data.tasks.items()}
     specs = {name: checkpoint.tasks[head] for name, head in head_of.items()}
     heads = {name: task.uncalibrated() for name, task in checkpoint.tasks.items()}  # as the baselines need them
-    signals = restore_signals(checkpoint)
+    signals = restore_signals(checkpoint, *signal_hardware(trainer))
     for name, signal in signals.items():
         data.signals[name] = SignalConfig(text_column=getattr(signal, "text_column", None))
     datamodule = MultiTaskDataModule(data, reader=Reader(checkpoint.pretrained.tokenizer, signals, heads))

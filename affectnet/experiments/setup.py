@@ -22,6 +22,7 @@ from affectnet.inference.signals import ModelSignal, load_signal, restore_signal
 from affectnet.signals.base import Signal
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
 from affectnet.storage.run_folder import RunFolder
+from affectnet.training.launch import signal_hardware
 from affectnet.training.module import AffectNetModule
 
 _log = logging.getLogger(__name__)
@@ -109,11 +110,12 @@ def _load_parent(config: RunConfig, contents: dict[str, str]) -> Checkpoint | No
 
 def _load_signals(config: RunConfig, parent: Checkpoint | None, with_stages: bool) -> dict[str, Signal]:
     """A signal that the config names but does not define is the parent's, if that has one."""
-    inherited, defined = restore_signals(parent) if parent else {}, with_stage_paths(config).data
+    hardware = signal_hardware(config.trainer)
+    inherited, defined = restore_signals(parent, *hardware) if parent else {}, with_stage_paths(config).data
     return {
         name: inherited[name]
         if name in inherited and name not in config.data.signals
-        else load_signal(name, defined.signal(name), config.data.root)
+        else load_signal(name, defined.signal(name), config.data.root, *hardware)
         for name, signal in config.data.used_signals().items()
         if with_stages or STAGE not in (signal.path or "")
     }

@@ -27,16 +27,16 @@ _MAX_LENGTH = 512
 class HubClassifier:
     pretrained: Pretrained
     weights: dict[str, torch.Tensor]
-    device: str = "auto"
+    device: str
 
     @classmethod
-    def find(cls, name: str) -> Self:
+    def find(cls, name: str, device: str) -> Self:
         pretrained = Pretrained.find(name)
         require(
             any(kind.endswith("ForSequenceClassification") for kind in pretrained.config.architectures or ()),
             f"{name} is not a text classifier, so it has no probabilities to give as a signal.",
         )
-        return cls(pretrained, dict(pretrained.load(classifier=True).state_dict()))
+        return cls(pretrained, dict(pretrained.load(classifier=True).state_dict()), device)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], device: str) -> Self:

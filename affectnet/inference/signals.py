@@ -37,12 +37,12 @@ class ModelSignal:
     """A Hugging Face classifier runs in float32 whatever this is."""
 
     @classmethod
-    def load(cls, name: str, config: SignalConfig) -> "ModelSignal":
+    def load(cls, name: str, config: SignalConfig, device: str = "auto", precision: str = "auto") -> "ModelSignal":
         require(config.path, f"Signal '{name}' needs a path: a run folder, a checkpoint or a Hugging Face classifier.")
         path = str(config.path)
         model: Checkpoint | HubClassifier
         if Path(path, "config.json").exists() or not (Path(path).is_absolute() or "://" in path):
-            model, heads = HubClassifier.find(path), []
+            model, heads = HubClassifier.find(path, device), []
             content = digest_files(Path(path)) if Path(path).is_dir() else path
         else:
             file = find_checkpoint(path)
@@ -53,7 +53,8 @@ class ModelSignal:
                 f"Signal '{name}': {path} has no head '{config.head}'. Its heads: {', '.join(model.heads)}.",
             )
         columns = catalog.choose_columns(name, config, _offered(model, heads))
-        return cls(model, heads, columns, config.text_column, digest([content, heads, columns, config.text_column]))
+        own = digest([content, heads, columns, config.text_column])
+        return cls(model, heads, columns, config.text_column, own, device, precision)
 
     @classmethod
     def restore(cls, state: dict[str, Any], device: str, precision: str) -> "ModelSignal":
@@ -90,10 +91,10 @@ class ModelSignal:
         return replace(post, text=text_of(post, self.text_column))
 
 
-def load_signal(name: str, config: SignalConfig, root: str) -> Signal:
-    return (
-        ModelSignal.load(name, config) if (config.kind or name) == "model" else catalog.load_signal(name, config, root)
-    )
+def load_signal(name: str, config: SignalConfig, root: str, device: str = "auto", precision: str = "auto") -> Signal:
+    if (config.kind or name) == "model":
+        return ModelSignal.load(name, config, device, precision)
+    return catalog.load_signal(name, config, root)
 
 
 def restore_signals(checkpoint: Checkpoint, device: str = "auto", precision: str = "auto") -> dict[str, Signal]:

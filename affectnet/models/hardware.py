@@ -20,12 +20,13 @@ _SPELLINGS: dict[str, Precision] = {"bf16": "bf16-mixed", "16": "16-mixed", "32"
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
+def local_rank() -> int:
+    return int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
+
+
 def choose_device(asked: str = "auto") -> torch.device:
     if asked == "auto":  # under srun, every rank sees all of its node's GPUs
-        rank = int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
-        return (
-            torch.device("cuda", rank % torch.cuda.device_count()) if torch.cuda.is_available() else torch.device("cpu")
-        )
+        return torch.device(f"cuda:{local_rank() % torch.cuda.device_count()}" if torch.cuda.is_available() else "cpu")
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     offered = ["cpu", *["cuda"] * bool(gpus), *gpus, *["mps"] * torch.backends.mps.is_available()]
     require(asked in offered, f"There is no device '{asked}' here; choose from {', '.join(offered)}.")

@@ -20,7 +20,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from affectnet.errors import UserError, require
-from affectnet.models.hardware import choose_precision, tune_memory
+from affectnet.models.hardware import choose_precision, local_rank, tune_memory
 from affectnet.training.config import TrainerConfig
 from affectnet.training.slurm import Step, launched_step
 
@@ -30,10 +30,9 @@ _LAUNCHER = "AFFECTNET_LAUNCHER_PID"
 def make_trainer(config: TrainerConfig, callbacks: Sequence[Callback] = ()) -> Trainer:
     """One long epoch, with validation, checkpoints, logs and signals left to the callbacks."""
     tune_memory()
-    on_gpu = config.accelerator in ("gpu", "cuda") or (config.accelerator == "auto" and torch.cuda.is_available())
-    device = "cuda" if on_gpu else "mps" if config.accelerator == "mps" else "cpu"
-    gpus = torch.cuda.device_count() if on_gpu else 0
-    require(gpus or not on_gpu, f"trainer.accelerator is {config.accelerator}, but torch finds no GPU here.")
+    device = _device_type(config)
+    gpus = torch.cuda.device_count() if device == "cuda" else 0
+    require(gpus or device != "cuda", f"trainer.accelerator is {config.accelerator}, but torch finds no GPU here.")
     if config.tf32:
         torch.backends.cuda.matmul.allow_tf32 = True
     environment, nodes, devices = _layout(config, gpus)
@@ -69,6 +68,21 @@ def make_trainer(config: TrainerConfig, callbacks: Sequence[Callback] = ()) -> T
     if ranks > 1 and isinstance(environment, LightningEnvironment):
         _end_with_launcher(trainer.local_rank)
     return trainer
+
+
+def signal_hardware(config: TrainerConfig) -> tuple[str, str]:
+    """This rank's device and precision, for the models that run before there is a Trainer."""
+    device = _device_type(config)
+    if device == "cuda":
+        named = config.devices if isinstance(config.devices, list) else []
+        device = f"cuda:{named[local_rank() % len(named)]}" if named else "auto"
+    return device, str(config.precision)
+
+
+def _device_type(config: TrainerConfig) -> str:
+    if config.accelerator == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cuda" if config.accelerator == "gpu" else config.accelerator
 
 
 def _layout(config: TrainerConfig, gpus: int) -> tuple[ClusterEnvironment, int, int | list[int]]:
@@ -129,9 +143,9 @@ def _leave_process_groups() -> None:
         gc.collect()  # a group joins its threads only when the last reference to it goes
 
 
-def _end_with_launcher(local_rank: int) -> None:
+def _end_with_launcher(rank: int) -> None:
     """Rank 0 starts the other local ranks. If it is killed before they meet, they would wait for half an hour."""
-    if local_rank == 0:
+    if rank == 0:
         os.environ[_LAUNCHER] = str(os.getpid())
     elif launcher := os.environ.get(_LAUNCHER):
 
