@@ -1,7 +1,7 @@
 """Training speed and memory of `affectnet fit` beside the tuned Hugging Face Trainer, on the very same examples.
 
     python benchmarks/training.py --data_root ~/data
-    python benchmarks/training.py --compile    # no corpora and no network: random weights and texts
+    python benchmarks/training.py --compile trainer    # no corpora and no network: random weights and texts
 
 Run it on an idle machine. It needs the `benchmark` extra. It reads LIAR, RumourEval 2017 and ArCOV19, and whole ISOT
 articles from `isot_sample` under the data root.
@@ -10,13 +10,14 @@ articles from `isot_sample` under the data root.
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean, harmonic_mean, median
 from typing import Any
 
 from harness import (
+    DEVICE,
     PRECISION,
     ROBERTA,
     SHAPES,
@@ -58,6 +59,8 @@ WORKLOADS = {
     "arabic": Workload("arcov19", "veracity", XLM_R, 16, (52, 0.5)),
     "articles": Workload("isot", "veracity", ROBERTA, 4, (450, 0.8), max_length=512, warm_up=2, timed=20),
 }
+if DEVICE.type == "cuda":  # its steps take milliseconds, and each new shape of batch has a cost of its own
+    WORKLOADS = {name: replace(own, warm_up=100, timed=300) for name, own in WORKLOADS.items()}
 SHORT = ("liar", "stance_pairs", "arabic")
 
 
@@ -78,7 +81,7 @@ def write_config(workload: Workload, data_root: str | None, folder: Path) -> Pat
     steps = workload.warm_up + workload.timed
     settings = {
         "run_dir": folder / "run",
-        "trainer": {"max_steps": steps, "log_every_n_steps": workload.warm_up, "val_check_interval": 10**6},
+        "trainer": {"max_steps": steps, "log_every_n_steps": min(workload.warm_up, 10), "val_check_interval": 10**6},
         "model.encoder": str(encoder),
         "data": {"batch_size": workload.batch_size, "max_length": workload.max_length},
         "data.corpora.table": {"path": table, "split": {"validation": 0.01, "test": 0}},
@@ -119,11 +122,11 @@ def prepare(workload: Workload, data_root: str | None, folder: Path) -> dict[str
     }
 
 
-def ours(config: Path, *flags: object) -> dict[str, float]:
+def ours(config: Path, warm_up: int, *flags: object) -> dict[str, float]:
     """Examples a second after the warm-up, and peak memory."""
     usage = python(HERE / "watched.py", config.with_name("gpu.json"), "fit", "--config", config, *flags)
     run = RunFolder(config.with_name("run"))
-    speed = harmonic_mean([row["examples_per_second"] for row in run.history.read()[1:]])
+    speed = harmonic_mean([row["examples_per_second"] for row in run.history.read() if row["step"] > warm_up])
     shutil.rmtree(run.path)
     return {"speed": speed, "gb": json.loads(config.with_name("gpu.json").read_text()) or usage.gigabytes}
 
@@ -134,14 +137,15 @@ def trainer(folder: Path, *flags: str) -> dict[str, float]:
     return {"speed": speed, "gb": gpu_gigabytes or usage.gigabytes}
 
 
-def measure(folder: Path, compiled: bool) -> dict[str, Any]:
+def measure(folder: Path, warm_up: int, compiled: Sequence[str]) -> dict[str, Any]:
     """One round. Every ratio is against the faster of the Trainer's set-ups."""
-    sides = {"trainer": trainer(folder), "ours": ours(folder / "config.yaml")}
-    if compiled:
+    sides = {"trainer": trainer(folder), "ours": ours(folder / "config.yaml", warm_up)}
+    if "trainer" in compiled:
         sides["trainer_compiled"] = trainer(folder, "compile")
-        sides["ours_compiled"] = ours(folder / "config.yaml", "--model.compile", "true", "--trainer.tf32", "true")
+    if "ours" in compiled:
+        sides["ours_compiled"] = ours(folder / "config.yaml", warm_up, "--model.compile", "true")
     if (folder / "threads.yaml").exists():
-        sides["ours_threads"] = ours(folder / "threads.yaml")
+        sides["ours_threads"] = ours(folder / "threads.yaml", warm_up)
     peer = max((own for name, own in sides.items() if name.startswith("trainer")), key=lambda own: own["speed"])
     for own in sides.values():
         own["ratio"], own["memory_ratio"] = own["speed"] / peer["speed"], own["gb"] / peer["gb"]
@@ -153,7 +157,7 @@ def main() -> None:
     parser.add_argument("--data_root", help="without it, weights and texts are random")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
-    parser.add_argument("--compile", action="store_true", help="also time both sides with torch.compile")
+    parser.add_argument("--compile", nargs="+", default=[], choices=["trainer", "ours"], help="also time it compiled")
     options = parser.parse_args()
 
     results: dict[str, Any] = {}
@@ -164,7 +168,7 @@ def main() -> None:
             results[name] = prepare(WORKLOADS[name], options.data_root, Path(scratch, name)) | {"rounds": []}
         for _ in range(options.rounds):
             for name, result in results.items():
-                result["rounds"].append(measure(Path(scratch, name), options.compile))
+                result["rounds"].append(measure(Path(scratch, name), WORKLOADS[name].warm_up, options.compile))
                 speed, ratio = (median(own["ours"][key] for own in result["rounds"]) for key in ("speed", "ratio"))
                 share = speed * result["gflop_per_example"] / report["matmul_peak_gflops"]
                 result |= {"median_ratio": ratio, "share_of_peak": round(share, 3)}

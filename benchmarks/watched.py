@@ -9,5 +9,5 @@ from affectnet.cli.main import main
 
 if __name__ == "__main__":
     file = Path(sys.argv.pop(1))
-    atexit.register(lambda: file.write_text(json.dumps(sys.modules["torch"].cuda.max_memory_allocated() / 1e9)))
+    atexit.register(lambda: file.write_text(json.dumps(sys.modules["torch"].cuda.max_memory_reserved() / 1e9)))
     main()

@@ -15,6 +15,7 @@ TOPICS = {
 FILLER = [f"{start}{end}" for start in "bdfgklmnprstvz" for end in ("ala", "emo", "iku", "ora", "une", "yxe")]
 
 COMMAND = [sys.executable, "-m", "affectnet"]
+ON_GPU = ("--trainer.accelerator", "gpu", "--trainer.devices", "1")
 
 
 def claims(count=90, seed=0, topics=TOPICS):

@@ -1,20 +1,16 @@
 """Speed must not change what is learnt. Without a GPU, its batches and operations are run on the CPU."""
 
-import warnings
 from functools import partial
 
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from affectnet import Predictor
 from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.models import attention, dropout
-from affectnet.training.keeper import RunKeeper
 from affectnet.training.module import AffectNetModule
-from tests.support import read_history, read_metrics, read_weights
+from tests.support import ON_GPU, read_history, read_weights
 
-ON_GPU = ("--trainer.accelerator", "gpu", "--trainer.devices", 1)
 COMPILED = (*ON_GPU, "--model.compile", "true")
 # Adam would blow the rounding noise of a gradient that is really zero, such as a key bias's, up to a whole step.
 AdamW = partial(torch.optim.AdamW, eps=1e-4)
@@ -87,33 +83,3 @@ def test_a_gpus_step_reads_no_value_back(quickstart, monkeypatch):
     assert reads.found == []
     quickstart("padded", "--model.packed", "false", "--trainer.max_steps", 1)
     assert reads.found, "the padded path reads its longest text's length"
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("precision", ["bf16", "16"])
-def test_a_step_waits_for_the_gpu_at_most_once(quickstart, monkeypatch, precision):
-    between, counts = RunKeeper._between_steps, []
-
-    with warnings.catch_warnings(record=True) as seen:
-        warnings.simplefilter("always")
-
-        def count(keeper, trainer):
-            torch.cuda.set_sync_debug_mode("default")
-            counts.append(sum("synchronizing" in str(warning.message) for warning in seen))
-            seen.clear()
-            between(keeper, trainer)
-            torch.cuda.set_sync_debug_mode("default" if trainer.should_stop else "warn")
-
-        monkeypatch.setattr(RunKeeper, "_between_steps", count)
-        quickstart("run", *ON_GPU, "--trainer.precision", precision)
-
-    assert max(counts[2:]) <= 1
-
-
-@pytest.mark.gpu
-def test_a_model_trained_on_a_gpu_answers_alike_on_a_cpu(quickstart):
-    run = quickstart("run", *ON_GPU, "--trainer.precision", "auto", "--trainer.tf32", "true")
-    on_cpu, on_gpu = (Predictor.load(run, device=device).predict(["the dam gave way"])[0] for device in ("cpu", "cuda"))
-
-    for task in read_metrics(run):
-        assert on_gpu[task]["probabilities"] == pytest.approx(on_cpu[task]["probabilities"], abs=0.03)

@@ -26,6 +26,7 @@ from affectnet.storage.history import History
 from affectnet.training.module import AffectNetModule
 from affectnet.training.slurm import requeue
 from tests.interruptions import draw_ordeals, interrupt
+from tests.stopping import during_step, stop_at
 from tests.support import assert_same_run, launch, read_history, read_weights
 
 ORDEALS = draw_ordeals(
@@ -69,26 +70,6 @@ def tally(request):
         print(f"\n{counts.total()} interruptions ended in the undisturbed run's weights:")
         for (kind, ranks, phase), count in sorted(counts.items()):
             print(f"{count:4}  {kind:8} {ranks:19} {phase}")
-
-
-@contextmanager
-def during_step(step, action):
-    """Call `action` in this process, as it trains the step with this number (from one)."""
-    original = AffectNetModule.training_step
-
-    def training_step(self, batch, batch_idx):
-        if batch.step + 1 == step:
-            action()
-        return original(self, batch, batch_idx)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(AffectNetModule, "training_step", training_step)
-        yield
-
-
-def stop_at(step, arguments):
-    with during_step(step, lambda: signal.raise_signal(signal.SIGTERM)):
-        assert run(arguments) == 128 + signal.SIGTERM
 
 
 @pytest.mark.parametrize("ordeal", ORDEALS, ids=lambda ordeal: f"{ordeal.ranks}x{ordeal.accumulation}")

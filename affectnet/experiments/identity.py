@@ -28,7 +28,7 @@ _MAY_CHANGE = (
     # Hardware.
     *("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.strategy", "trainer.precision"),
     *("trainer.accumulate_grad_batches", "trainer.deterministic", "trainer.tf32"),
-    *("model.gradient_checkpointing", "model.compile"),
+    *("model.gradient_checkpointing", "model.compile", "model.cuda_graphs"),
     # Logging.
     *(
         "trainer.log_every_n_steps",

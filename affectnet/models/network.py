@@ -1,11 +1,12 @@
 """One encoder, any number of heads, and the links between them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn
 
 from affectnet.data.batches import Inputs
+from affectnet.data.packing import Pack
 from affectnet.errors import require
 from affectnet.models.base import Encoder
 from affectnet.models.heads import HEADS, HeadSpec
@@ -21,9 +22,11 @@ class Network(nn.Module):
             linked = {other: specs[other].task for other in spec.links}
             self.heads[name] = HEADS[spec.task.head](spec, linked, encoder.size, dropout)
 
-    def forward(self, inputs: Inputs, tasks: Iterable[str]) -> dict[str, Tensor]:
+    def forward(
+        self, inputs: Inputs, tasks: Iterable[str], encoder: Callable[[Pack], Tensor] | None = None
+    ) -> dict[str, Tensor]:
         """Each task's logits: (threads, labels) for credibility and (members, labels) for the others."""
-        vectors = torch.cat([self.encoder(pack) for pack in inputs.packs])
+        vectors = torch.cat([(encoder or self.encoder)(pack) for pack in inputs.packs])
         logits: dict[str, Tensor] = {}
         with torch.autocast(vectors.device.type, enabled=False):  # heads are tiny, and their outputs are read
             return {name: self._run(name, vectors, inputs, logits) for name in tasks}

@@ -56,6 +56,8 @@ class ModelConfig:
     gradient_checkpointing: bool = False
     compile: bool = False
     """Trains the encoder's layers through `torch.compile`."""
+    cuda_graphs: bool = True
+    """On a GPU, a packed encoder's kernels are recorded once for each shape of batch, and then launched together."""
     packed: bool = True
     """False runs the encoder padded, exactly as transformers ships it."""
 

@@ -22,6 +22,7 @@ from affectnet.models.network import Network
 from affectnet.models.pretrained import NO_ENCODER, Pretrained
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.training.config import ModelConfig
+from affectnet.training.graphs import GraphedEncoder
 from affectnet.training.optimizer import clip, make_optimizer, rate_factor
 from affectnet.training.ranks import Ranks
 from affectnet.training.transfer import Inheritance, plan_heads
@@ -49,6 +50,7 @@ class AffectNetModule(LightningModule):
         self.head_of: dict[str, str] = {}
         """In evaluation, the head for each task that is not scored by the head of its own name."""
         self._outputs: list[tuple[str, Part, Indices, Tensor]] = []
+        self._graphed: GraphedEncoder | None = None
 
     @cached_property
     def pretrained(self) -> Pretrained:
@@ -173,10 +175,17 @@ class AffectNetModule(LightningModule):
     def on_train_start(self) -> None:
         self.train()
         self._class_weights = {name: weights.to(self.device) for name, weights in self.data.class_weights.items()}
+        config, encoder = self.config, self.network.encoder
+        if config.cuda_graphs and self.device.type == "cuda" and encoder.packed and not config.gradient_checkpointing:
+            self._graphed = GraphedEncoder(encoder)
+
+    def on_train_end(self) -> None:
+        self._graphed = None
 
     def training_step(self, batch: TrainingBatch, batch_idx: int) -> dict[str, Tensor]:
         (torch.cuda if self.device.type == "cuda" else torch.default_generator).manual_seed(batch.seed)
-        logits = self.network(batch.inputs, [batch.task])[batch.task]
+        graphed = self._graphed if len(batch.inputs.packs) == 1 else None
+        logits = self.network(batch.inputs, [batch.task], graphed)[batch.task]
         if self.network.specs[batch.task].task.multi_label:
             weights = self._class_weights[batch.task]
             losses = F.binary_cross_entropy_with_logits(logits, batch.gold, pos_weight=weights, reduction="none").sum(1)
