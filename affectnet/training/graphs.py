@@ -65,7 +65,7 @@ class GraphedEncoder:
 
     def _record(self, pack: Pack) -> _Recording:
         # Twins on the same memory keep DDP's hooks, and the stream that it set them on, out of the graphs.
-        twins = {name: nn.Parameter(own.detach()) for name, own in self._parameters.items()}
+        twins: dict[str, Tensor] = {name: nn.Parameter(own.detach()) for name, own in self._parameters.items()}
         dtype, mixed = torch.get_autocast_dtype("cuda"), torch.is_autocast_enabled("cuda")
 
         def encode() -> Tensor:
