@@ -47,6 +47,7 @@ BENCHMARKS = {  # by corpus and number of labels
     ("goemotions", 28): Benchmark("GoEmotions, all labels", "- / 0.46, [Demszky]"),
     ("fakenewsnet", 2): Benchmark("FakeNewsNet, our split", targets={"over_tfidf": 0.03}),
     ("arcov19", 2): Benchmark("ArCOV19-Rumors, our split", targets={"over_tfidf": 0.03}),
+    ("austr", 3): Benchmark("AuSTR stance, our split"),
     ("emotional_tone", 8): Benchmark(
         "Emotional Tone, our split", "0.681 / - on its own split, [Al-Khatib]", {"over_tfidf": 0.03}
     ),
