@@ -70,7 +70,7 @@ class Size:
     @property
     def training(self) -> tuple[object, ...]:
         flags = {"--encoder": self.encoder, "--epochs": 1, "--data_root": self.root, "--data.allow_uncovered": "true"}
-        return *(word for flag in flags.items() for word in flag), "--wandb.mode", "offline"
+        return *(*flag for flag in flags.items()), "--wandb.mode", "offline"
 
 
 def command(*arguments: object) -> Callable[[], None]:
@@ -168,8 +168,8 @@ def _time_job(log: Path) -> dict[str, float]:
 
 
 def write_encoder(root: Path, folder: Path) -> None:
-    threads = (thread for name in ("liar", "arcov19") for thread in read_corpus(name, Source(), str(root)).threads)
-    counts = Counter(word for thread in threads for word in re.findall(r"\w+|[^\w\s]+", thread.posts[0].text))
+    threads = (*read_corpus(name, Source(), str(root)).threads for name in ("liar", "arcov19"))
+    counts = Counter(*re.findall(r"\w+|[^\w\s]+", thread.posts[0].text) for thread in threads)
     words = [word for word, _ in counts.most_common(20_000)]
     write_random_encoder(folder, words, vocab_size=len(words) + 4, intermediate_size=64, **TINY)
 

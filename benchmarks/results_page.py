@@ -78,7 +78,7 @@ def page(text: str, results: Path = RESULTS) -> str:
         "targets": _table(_targets([row for row in rows if not recipes[row.recipe]["small"]])),
         "replies": _table(_replies(rows)),
         "costs": _table(_costs(recipes)),
-        "questions": "\n\n".join(part for own in questions.values() for part in _question(own)) or "Not measured.",
+        "questions": "\n\n".join(*_question(own) for own in questions.values()) or "Not measured.",
     }
     return re.sub(r"(?s)(<!-- (\w+) -->).*?(<!-- end -->)", lambda at: f"{at[1]}\n\n{parts[at[2]]}\n\n{at[3]}", text)
 

@@ -19,7 +19,7 @@ def listed_files(page: Path) -> list[Path]:
     folder = files_folder(page)
     try:
         return [folder / Path(name).name for name in read_json(folder / INDEX)["files"]]
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return []
 
 

@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
@@ -100,7 +100,7 @@ class Bullets:
     lines: Sequence[str]
 
 
-Block: TypeAlias = str | Table | Plot | Quote | Legend | Heading | Alert | Bullets
+type Block = str | Table | Plot | Quote | Legend | Heading | Alert | Bullets
 """A plain string is a paragraph."""
 
 
@@ -118,7 +118,7 @@ class Page:
 
     @property
     def blocks(self) -> list[Block]:
-        return [block for section in self.sections for block in section.blocks]
+        return [*section.blocks for section in self.sections]
 
     @property
     def tables(self) -> dict[str, Table]:

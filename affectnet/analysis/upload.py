@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+lazy import wandb
+
 from affectnet.analysis.destination import files_folder, listed_files
 from affectnet.errors import UserError
 from affectnet.storage.wandb_process import OFFLINE_MODES, Say, ask, connect, finish, private_settings, reason, serve
@@ -32,8 +34,6 @@ def log_page(page: Path | str, **run: Any) -> None:
 
 
 def _upload(say: Say) -> None:
-    import wandb
-
     page, variable = Path(sys.argv[1]), os.environ.get
     mode: Literal["online", "offline"] = "offline" if variable("WANDB_MODE") in OFFLINE_MODES else "online"
     why = ""

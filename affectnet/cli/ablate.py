@@ -10,6 +10,9 @@ from affectnet.cli.submit import add_cluster_options, resources_from
 from affectnet.cluster.resources import Resources
 from affectnet.errors import require
 from affectnet.training import interrupts, slurm
+lazy from affectnet.cluster.ablation_job import AblationJob
+lazy from affectnet.experiments.ablation import Ablation
+lazy from affectnet.experiments.comparison import compare
 
 _log = logging.getLogger(__name__)
 
@@ -41,10 +44,6 @@ def run(options: Namespace) -> int:
         print(config.to_yaml(), end="")
         return 0
     require(options.slurm or resources == Resources(), "Slurm's flags go with --slurm.")
-
-    from affectnet.cluster.ablation_job import AblationJob
-    from affectnet.experiments.ablation import Ablation
-    from affectnet.experiments.comparison import compare
 
     ablation = Ablation.plan(config, options.target, options.without, options.seeds)
     if options.dry_run and not options.slurm:

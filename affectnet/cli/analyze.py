@@ -14,6 +14,9 @@ from affectnet.cli.options import (
 )
 from affectnet.cli.pages import add_page_options, write_page
 from affectnet.cli.printing import printable, show
+lazy from affectnet.analysis.corpus import analyze
+lazy from affectnet.analysis.destination import check_destination
+lazy from affectnet.analysis.page import Alert, Bullets
 
 
 def register(commands: Commands) -> None:
@@ -41,14 +44,9 @@ def register(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.analysis.destination import check_destination
-
     name = Path(options.data or next(iter(options.config), "")).stem
     output = options.output or Path(f"{name}-analysis.html".lstrip(".-"))
     check_destination(output, options.overwrite)
-
-    from affectnet.analysis.corpus import analyze
-    from affectnet.analysis.page import Alert, Bullets
 
     # Without the table's flags, which `config_from` would look for a --train_file to go with.
     plain = Namespace(config=options.config, data_root=options.data_root, overrides=options.overrides, encoding=None)

@@ -4,15 +4,12 @@ import json
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from rich.table import Table
 
 from affectnet.cli.options import Commands, Parser
 from affectnet.cli.printing import make_table, printable, show
-
-if TYPE_CHECKING:
-    from affectnet.experiments.comparison import Comparison, Contrast, Score
+lazy from affectnet.experiments.comparison import METRICS, Comparison, Contrast, Score, compare
 
 Block = str | list[list[str]]
 """A paragraph, or a table whose first row is its heading."""
@@ -38,8 +35,6 @@ def add_comparison_options(parser: Parser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.experiments.comparison import compare
-
     comparison = compare(
         options.runs,
         split=options.split,
@@ -52,7 +47,7 @@ def run(options: Namespace) -> None:
     print_comparison(comparison, options.format)
 
 
-def print_comparison(comparison: "Comparison", format: str) -> None:
+def print_comparison(comparison: Comparison, format: str) -> None:
     if format == "json":
         print(json.dumps(comparison.to_plain(), indent=2))
     elif format == "markdown":
@@ -61,9 +56,7 @@ def print_comparison(comparison: "Comparison", format: str) -> None:
         show(*map(_terminal, _blocks(comparison)))
 
 
-def _blocks(comparison: "Comparison") -> Iterator[Block]:
-    from affectnet.experiments.comparison import METRICS
-
+def _blocks(comparison: Comparison) -> Iterator[Block]:
     metric, kind = METRICS[comparison.metric], "replies" if comparison.replies_only else "rows"
     for task, scores in comparison.tasks.items():
         yield f"{task}: {scores.rows:,} {comparison.split} {kind} in {scores.threads:,} threads"
@@ -81,16 +74,16 @@ def _blocks(comparison: "Comparison") -> Iterator[Block]:
     yield from (f"{own.task}: {own.verdict}" for own in comparison.contrasts)
 
 
-def describe_score(score: "Score") -> str:
+def describe_score(score: Score) -> str:
     spread = "" if score.sd is None else f" ± {score.sd:.3f}"
     return f"{score.mean:.3f}{spread} ({score.low:.3f}, {score.high:.3f})"
 
 
-def describe_seeds(score: "Score") -> str:
+def describe_seeds(score: Score) -> str:
     return " ".join(f"{own:.3f}" for own in score.seeds)
 
 
-def describe_contrast(own: "Contrast") -> list[str]:
+def describe_contrast(own: Contrast) -> list[str]:
     def p(value: float) -> str:
         return f"{value:.3f}" if value >= 0.001 else "<0.001"
 

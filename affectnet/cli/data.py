@@ -3,6 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
+lazy from rich.table import Column, Table
+
 from affectnet.cli.options import (
     DOTTED_HELP,
     Commands,
@@ -13,6 +18,13 @@ from affectnet.cli.options import (
     table_settings,
 )
 from affectnet.errors import require
+lazy from affectnet.cli.printing import print_data, show
+lazy from affectnet.corpora.catalog import FORMATS, recognise
+lazy from affectnet.corpora.published.addresses import download_command
+lazy from affectnet.data import downloads
+lazy from affectnet.data.inventory import list_resources
+lazy from affectnet.experiments.config import load_config
+lazy from affectnet.experiments.inspection import inspect_corpus, inspect_data
 
 
 def register(commands: Commands) -> None:
@@ -41,13 +53,6 @@ def register(commands: Commands) -> None:
 
 
 def show_list(options: Namespace) -> None:
-    from rich import box
-    from rich.table import Column, Table
-
-    from affectnet.cli.printing import show
-    from affectnet.corpora.published.addresses import download_command
-    from affectnet.data.inventory import list_resources
-
     whole = (Column(name, no_wrap=True) for name in ("name", "state"))
     table = Table(*whole, "task", "size", "citation and licence", box=box.SIMPLE_HEAD, pad_edge=False)
     for name, resource in list_resources(options.data_root).items():
@@ -59,11 +64,6 @@ def show_list(options: Namespace) -> None:
 
 
 def download(options: Namespace) -> None:
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
-
-    from affectnet.data import downloads
-
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), DownloadColumn(), TransferSpeedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -77,11 +77,6 @@ def download(options: Namespace) -> None:
 
 
 def check(options: Namespace) -> None:
-    from affectnet.cli.printing import print_data
-    from affectnet.corpora.catalog import FORMATS, recognise
-    from affectnet.experiments.config import load_config
-    from affectnet.experiments.inspection import inspect_corpus, inspect_data
-
     require(bool(options.path) != bool(options.config), "Give either a corpus's path or --config.")
     if options.config:
         print_data(inspect_data(config_from(options).data))

@@ -5,7 +5,6 @@ import logging
 import re
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.table import Table
 from rich.text import Text
@@ -13,9 +12,14 @@ from rich.text import Text
 from affectnet.cli.options import Commands, add_table_options, named_columns
 from affectnet.cli.printing import make_table, printable, show
 from affectnet.errors import require
-
-if TYPE_CHECKING:
-    from affectnet.inference.explain import Decision, Explanation
+lazy from affectnet.analysis.destination import check_destination
+lazy from affectnet.analysis.explanation import explanation_page
+lazy from affectnet.files import write_json
+lazy from affectnet.inference.explain import Decision, Explanation, notable
+lazy from affectnet.inference.explained_thread import find_thread
+lazy from affectnet.inference.predictor import Predictor
+lazy from affectnet.inference.tables import layout_for, open_for
+lazy from affectnet.storage.checkpoint import Checkpoint
 
 _log = logging.getLogger(__name__)
 _SHOWN_CHARACTERS = 1000
@@ -45,12 +49,6 @@ def register(commands: Commands) -> None:
 def run(options: Namespace) -> None:
     _check(options)
 
-    from affectnet.files import write_json
-    from affectnet.inference.explained_thread import find_thread
-    from affectnet.inference.predictor import Predictor
-    from affectnet.inference.tables import layout_for, open_for
-    from affectnet.storage.checkpoint import Checkpoint
-
     checkpoint = Checkpoint.load(options.checkpoint)
     # Effects are small differences, which half precision's rounding would drown.
     predictor = Predictor(checkpoint, tasks=options.task, device=options.device, precision="32")
@@ -69,8 +67,6 @@ def run(options: Namespace) -> None:
         if output.suffix.lower() == ".json":
             write_json(output, explanation.to_plain())
         else:
-            from affectnet.analysis.explanation import explanation_page
-
             explanation_page(explanation, options.top).write(output, options.overwrite)
         _log.info(f"Wrote {output}.")
 
@@ -91,12 +87,10 @@ def _check(options: Namespace) -> None:
     if output.suffix.lower() == ".json":
         require(options.overwrite or not output.exists(), f"{output} exists. Choose another, or add --overwrite.")
     else:
-        from affectnet.analysis.destination import check_destination
-
         check_destination(output, options.overwrite)
 
 
-def _print(explanation: "Explanation", top: int) -> None:
+def _print(explanation: Explanation, top: int) -> None:
     for decision in explanation.decisions:
         title = Text(printable(f"{decision.task}: {decision.label}, probability {decision.probability:.3f}"), "bold")
         heading = Table.grid()
@@ -107,7 +101,7 @@ def _print(explanation: "Explanation", top: int) -> None:
     show("An effect is how far the probability falls without that cause: + speaks for the label.", *explanation.notes)
 
 
-def _highlighted(text: str, decision: "Decision") -> Text:
+def _highlighted(text: str, decision: Decision) -> Text:
     line = Text()
     for piece, effect in decision.pieces(text):
         colour, strength = "dodger_blue2" if effect > 0 else "dark_orange3", decision.strength(effect)
@@ -116,9 +110,7 @@ def _highlighted(text: str, decision: "Decision") -> Text:
     return line
 
 
-def _causes(decision: "Decision", top: int) -> Table | str:
-    from affectnet.inference.explain import notable
-
+def _causes(decision: Decision, top: int) -> Table | str:
     rows = [
         *(("word", word.text, word.effect) for word in notable(decision.words, top)),
         *(("post", f"{post.id}: {post.text}", post.effect) for post in notable(decision.posts, top)),

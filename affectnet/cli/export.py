@@ -5,6 +5,7 @@ from pathlib import Path
 
 from affectnet.cli.options import Commands
 from affectnet.cli.printing import show
+lazy from affectnet.inference.export import export
 
 
 def register(commands: Commands) -> None:
@@ -23,8 +24,6 @@ def register(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.inference.export import export
-
     exported = export(options.checkpoint, options.output, tasks=options.task, format=options.format)
     lines = [
         f"{name}: transformers.pipeline('text-classification', {str(folder)!r}, top_k=None, truncation=True"

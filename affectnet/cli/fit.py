@@ -5,6 +5,8 @@ from argparse import Namespace
 
 from affectnet.cli.options import DOTTED_HELP, Commands, add_run_options, config_from
 from affectnet.training import interrupts, slurm
+lazy from affectnet.cli.printing import print_scores
+lazy from affectnet.experiments.fit import fit
 
 _log = logging.getLogger(__name__)
 
@@ -21,9 +23,6 @@ def run(options: Namespace) -> int:
     if options.print_config:
         print(config.to_yaml(), end="")
         return 0
-
-    from affectnet.cli.printing import print_scores
-    from affectnet.experiments.fit import fit
 
     try:
         metrics = fit(config)

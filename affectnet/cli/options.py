@@ -4,16 +4,14 @@ import argparse
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from affectnet.errors import UserError, require
 from affectnet.home import runs_folder
+lazy from affectnet.data.config import DataConfig
+lazy from affectnet.experiments.config import RunConfig, Tree, load_config, merge, parse_yaml, read_config
 
-if TYPE_CHECKING:
-    from affectnet.data.config import DataConfig
-    from affectnet.experiments.config import RunConfig, Tree
-
-Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+type Commands = argparse._SubParsersAction[Parser]
 
 DOTTED_HELP = "Any config key is a flag too, as in --trainer.devices 2 or --data.tasks.liar.weight 0.5."
 TABLE = "table"
@@ -93,7 +91,7 @@ def named_columns(options: argparse.Namespace) -> dict[str, str]:
     return {role: name for role in _COLUMNS if (name := getattr(options, f"{role}_column", None))}
 
 
-def table_settings(options: argparse.Namespace) -> "Tree":
+def table_settings(options: argparse.Namespace) -> Tree:
     """The column and encoding flags, as part of a corpus's config."""
     columns = named_columns(options)
     settings: Tree = {"columns": columns} if columns else {}
@@ -102,10 +100,8 @@ def table_settings(options: argparse.Namespace) -> "Tree":
     return settings | ({"encoding": options.encoding} if options.encoding else {})
 
 
-def config_from(options: argparse.Namespace, base: "Tree | None" = None) -> "RunConfig":
+def config_from(options: argparse.Namespace, base: Tree | None = None) -> RunConfig:
     """`base`, then the files, the short flags and the dotted flags, each over the last."""
-    from affectnet.experiments.config import load_config, merge, read_config
-
     tree = merge([base or {}, *map(read_config, options.config)])
     short = {key: value for name, (key, _) in _SHORT.items() if (value := getattr(options, name, None)) is not None}
     if "trainer.max_epochs" in short:
@@ -115,10 +111,8 @@ def config_from(options: argparse.Namespace, base: "Tree | None" = None) -> "Run
     return load_config(_with_table(tree, options), *dotted_settings(options))
 
 
-def dotted_settings(options: argparse.Namespace) -> list["Tree"]:
+def dotted_settings(options: argparse.Namespace) -> list[Tree]:
     """The dotted flags, in their order. Only null, lists and mappings are read as YAML."""
-    from affectnet.experiments.config import parse_yaml
-
     return [
         {key: parse_yaml(text, f"--{key}") if text == "null" or text.startswith(("[", "{")) else text}
         for key, text in options.overrides
@@ -131,10 +125,8 @@ def default_run_dir(options: argparse.Namespace, *suffixes: str | None) -> Path:
     return runs_folder() / "-".join(filter(None, [Path(name).name.split(".")[0], *suffixes]))
 
 
-def _with_table(tree: "Tree", options: argparse.Namespace) -> "Tree":
+def _with_table(tree: Tree, options: argparse.Namespace) -> Tree:
     """A user's files take the place of the config's tasks, unless it has tasks for the corpus `table`."""
-    from affectnet.experiments.config import load_config, merge
-
     files = {"path": "train_file", "validation_path": "validation_file", "test_path": "test_file"}
     corpus = {key: path for key, flag in files.items() if (path := getattr(options, flag, None))}
     head, data = getattr(options, "task", None), load_config(tree).data
@@ -157,7 +149,7 @@ def _with_table(tree: "Tree", options: argparse.Namespace) -> "Tree":
     return merge([tree, changes])
 
 
-def _treatment(data: "DataConfig") -> "Tree":
+def _treatment(data: DataConfig) -> Tree:
     """How a recipe's only task is read and weighed, which a table that takes its place keeps."""
     if len(data.tasks) != 1:
         require(not data.used_signals(), f"This config's tasks read signals. Give the table's task `corpus: {TABLE}`.")

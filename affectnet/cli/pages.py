@@ -3,12 +3,11 @@
 import logging
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from affectnet.cli.options import Parser
-
-if TYPE_CHECKING:
-    from affectnet.analysis.page import Page
+lazy from affectnet.analysis.page import Page
+lazy from affectnet.analysis.upload import log_page
 
 _log = logging.getLogger(__name__)
 
@@ -20,10 +19,8 @@ def add_page_options(parser: Parser, default: str) -> None:
     parser.add_argument("--wandb", action="store_true", help="also log the page to W&B, with the texts that it quotes")
 
 
-def write_page(page: "Page", path: Path, options: Namespace, **run: Any) -> None:
+def write_page(page: Page, path: Path, options: Namespace, **run: Any) -> None:
     """Call `analysis.destination.check_destination` before the work, so that a wrong path is refused at once."""
-    from affectnet.analysis.upload import log_page
-
     page.write(path, options.overwrite)
     _log.info(f"Wrote {path}.")
     if options.wandb:

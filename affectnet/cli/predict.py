@@ -8,6 +8,13 @@ from pathlib import Path
 
 from affectnet.cli.options import Commands, add_table_options, named_columns
 from affectnet.errors import require
+lazy from affectnet.files import replacing
+lazy from affectnet.inference.devices import ParallelPredictor
+lazy from affectnet.inference.output import is_scored_table, write_csv, write_jsonl
+lazy from affectnet.inference.predictor import Predictor
+lazy from affectnet.inference.tables import open_for, score_table
+lazy from affectnet.models.hardware import tune_memory
+lazy from affectnet.storage.checkpoint import Checkpoint, find_checkpoints
 
 _log = logging.getLogger(__name__)
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -40,14 +47,6 @@ def run(options: Namespace) -> None:
     require(options.table.is_file(), f"There is no file {options.table}.")
     if output:
         _check_output(output, options.table)
-
-    from affectnet.files import replacing
-    from affectnet.inference.devices import ParallelPredictor
-    from affectnet.inference.output import is_scored_table, write_csv, write_jsonl
-    from affectnet.inference.predictor import Predictor
-    from affectnet.inference.tables import open_for, score_table
-    from affectnet.models.hardware import tune_memory
-    from affectnet.storage.checkpoint import Checkpoint, find_checkpoints
 
     files = find_checkpoints(options.checkpoints)
     first = Checkpoint.load(files[0])

@@ -1,23 +1,21 @@
 """Tables for the terminal."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from affectnet.corpora.records import SPLITS
-
-if TYPE_CHECKING:
-    from affectnet.experiments.inspection import DataReport
-    from affectnet.experiments.results import Metrics
+lazy from affectnet.experiments.inspection import DataReport
+lazy from affectnet.experiments.results import Metrics
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _DIRECTION = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 
 
-def print_scores(metrics: "Metrics") -> None:
+def print_scores(metrics: Metrics) -> None:
     def figure(scores: dict[str, Any], key: str) -> str:
         return f"{scores[key]:.3f}" if key in scores else "-"
 
@@ -55,7 +53,7 @@ def print_scores(metrics: "Metrics") -> None:
     show(table, *notes)
 
 
-def print_data(report: "DataReport") -> None:
+def print_data(report: DataReport) -> None:
     for name, corpus in report.corpora.items():
         posts = sum(len(thread.posts) for thread in corpus.threads)
         show(

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from affectnet.cli.options import Commands
 from affectnet.cli.pages import add_page_options, write_page
+lazy from affectnet.analysis.destination import check_destination
+lazy from affectnet.analysis.report import build_report
+lazy from affectnet.analysis.report.saved import SavedRun
 
 _WANDB_KEYS = ("project", "entity", "group")
 """The page goes where the run went."""
@@ -25,10 +28,6 @@ def register(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.analysis.destination import check_destination
-    from affectnet.analysis.report import build_report
-    from affectnet.analysis.report.saved import SavedRun
-
     saved = SavedRun.find(options.checkpoint)
     path = options.output or (saved.path / "report.html" if saved.folder else Path(f"{saved.path.stem}-report.html"))
     check_destination(path, options.overwrite)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from affectnet.cli.options import DOTTED_HELP, Commands, Parser, add_run_options, config_from
 from affectnet.cluster.resources import Resources, read_cluster
+lazy from affectnet.cluster.submission import Submission
 
 
 def register(commands: Commands) -> None:
@@ -45,8 +46,6 @@ def run(options: Namespace) -> None:
     if options.print_config:
         print(config.to_yaml(), end="")
         return
-
-    from affectnet.cluster.submission import Submission
 
     if submission := Submission.prepare(config, resources, options.seeds):
         print(submission.script.rstrip() if options.dry_run else submission.queue())

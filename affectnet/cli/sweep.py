@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from optuna.trial import FrozenTrial
 
 from affectnet.cli.fit import exit_status
 from affectnet.cli.options import DOTTED_HELP, Commands, add_run_options, config_from, default_run_dir
@@ -10,12 +12,10 @@ from affectnet.cli.submit import add_cluster_options, resources_from
 from affectnet.cluster.resources import Resources
 from affectnet.errors import require
 from affectnet.training import interrupts
-
-if TYPE_CHECKING:
-    from optuna.trial import FrozenTrial
-
-    from affectnet.experiments.config import Tree
-    from affectnet.experiments.sweep import Sweep
+lazy from affectnet.cli.printing import make_table, show
+lazy from affectnet.cluster.sweep_job import SweepJob
+lazy from affectnet.experiments.config import Tree, merge, parse_yaml
+lazy from affectnet.experiments.sweep import Sweep, best_of
 
 _STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 
@@ -48,16 +48,12 @@ def run(options: Namespace) -> int:
         return 0
     ranges, resources, prune = _ranges(options), resources_from(options), not options.no_pruning
     if options.workers is not None:
-        from affectnet.cluster.sweep_job import SweepJob
-
         job = SweepJob.prepare(config, ranges, resources, workers=options.workers, trials=options.trials, prune=prune)
         if signal := interrupts.received():  # Ctrl-C during the checks only set the flag
             return 128 + signal
         print(job.script.rstrip() if options.dry_run else job.queue())
         return 0
     require(resources == Resources() and not options.dry_run, "Slurm's flags and --dry_run go with --workers.")
-
-    from affectnet.experiments.sweep import Sweep
 
     sweep = Sweep(config, ranges, prune=prune)
     try:
@@ -67,9 +63,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _ranges(options: Namespace) -> "Tree":
-    from affectnet.experiments.config import merge, parse_yaml
-
+def _ranges(options: Namespace) -> Tree:
     written = {}
     if file := options.space:
         require(file.is_file(), f"There is no file {file}.")
@@ -79,11 +73,8 @@ def _ranges(options: Namespace) -> "Tree":
     return merge([written, dict(own.split("=", 1) for own in options.param)])
 
 
-def _print_trials(sweep: "Sweep", trials: "list[FrozenTrial]") -> None:
-    from affectnet.cli.printing import make_table, show
-    from affectnet.experiments.sweep import best_of
-
-    def score(trial: "FrozenTrial") -> float:
+def _print_trials(sweep: Sweep, trials: list[FrozenTrial]) -> None:
+    def score(trial: FrozenTrial) -> float:
         return max(trial.intermediate_values.values(), default=-1)
 
     def cell(value: Any) -> str:

@@ -13,6 +13,9 @@ from affectnet.cli.options import (
     config_from,
 )
 from affectnet.errors import require
+lazy from affectnet.cli.printing import print_scores
+lazy from affectnet.experiments.scoring import score_checkpoint
+lazy from affectnet.storage.checkpoint import Checkpoint
 
 
 def register(commands: Commands) -> None:
@@ -29,10 +32,6 @@ def register(commands: Commands) -> None:
 
 
 def run(options: Namespace) -> None:
-    from affectnet.cli.printing import print_scores
-    from affectnet.experiments.scoring import score_checkpoint
-    from affectnet.storage.checkpoint import Checkpoint
-
     checkpoint = Checkpoint.load(options.checkpoint)
     own = (checkpoint.config or {}).get("data", {})
     base: dict[str, Any] = {"data.root": own.get("root", "data")}

@@ -11,7 +11,7 @@ from affectnet.files import digest
 
 class AblationJob(Job):
     @classmethod
-    def prepare(cls, ablation: Ablation, resources: Resources) -> "AblationJob | None":
+    def prepare(cls, ablation: Ablation, resources: Resources) -> AblationJob | None:
         """Check and download all that the runs need, writing nothing to their folder. None if all are finished."""
         arms = [[as_job(run, resources) for run in runs] for runs in ablation.arms.values()]
         if not (unfinished := check_runs(arms)):

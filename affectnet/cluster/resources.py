@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from affectnet.errors import UserError, require
+lazy from affectnet.experiments.config import parse_yaml
 
 Options = dict[str, str | None]
 """sbatch's long options, without their dashes. A switch has no value."""
@@ -82,8 +83,6 @@ class Resources:
 
 def read_cluster(path: Path) -> dict[str, Any]:
     """A cluster's file, as arguments for `Resources`."""
-    from affectnet.experiments.config import parse_yaml
-
     try:
         tree = parse_yaml(path.expanduser().read_bytes(), str(path)) or {}
     except OSError as error:

@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 class Submission(Job):
     @classmethod
-    def prepare(cls, config: RunConfig, resources: Resources, seeds: int | None = None) -> "Submission | None":
+    def prepare(cls, config: RunConfig, resources: Resources, seeds: int | None = None) -> Submission | None:
         """Check and download all that the job needs, writing nothing to the run folder. None if it is finished."""
         require(seeds is None or seeds > 0, "--seeds must be above 0.")
         root = config.folder.path

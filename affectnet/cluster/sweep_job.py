@@ -26,7 +26,7 @@ class SweepJob(Job):
         workers: int,
         trials: int,
         prune: bool,
-    ) -> "SweepJob":
+    ) -> SweepJob:
         """Check and download all that any trial may need, writing nothing to the sweep's folder."""
         require(0 < workers <= trials, "--workers must be between 1 and --trials.")
         require(resources.nodes == resources.ranks_per_node == 1, ONE_DEVICE)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
 
 from affectnet.data.words import MIN_WORDS, Words
 
@@ -23,7 +24,7 @@ def similar_pairs(texts: Sequence[Words], similarity: float) -> Iterator[tuple[i
         if words and first.setdefault(words, index) != index:
             yield first[words], index
 
-    counts = Counter(word for words in first for word in words)
+    counts = Counter(*words for words in first)
     limit = max(20, len(first) // 20)
     codes = {word: zlib.crc32(word.encode()) for word, count in counts.items() if count <= limit}
     # Sorted, so that the pairs do not depend on the order of the rows.
@@ -35,11 +36,9 @@ def similar_pairs(texts: Sequence[Words], similarity: float) -> Iterator[tuple[i
 
 
 def _similar(texts: list[list[int]], similarity: float) -> Iterator[tuple[int, int]]:
-    from scipy.sparse import csr_array
-
     sizes = np.array([len(words) for words in texts])
     offsets = np.concatenate([[0], sizes.cumsum()])
-    codes, columns = np.unique([code for words in texts for code in words], return_inverse=True)
+    codes, columns = np.unique([*words for words in texts], return_inverse=True)
     bags = csr_array((np.ones(len(columns), np.int8), columns, offsets))
     for band in range(_BANDS):
         key = np.zeros(len(texts), np.uint64)

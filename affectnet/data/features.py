@@ -31,7 +31,7 @@ class Features:
     scaler: Scaler
 
     @classmethod
-    def fit(cls, pools: dict[str, Pool | None], values: "SignalValues", training_rows: Indices) -> Self:
+    def fit(cls, pools: dict[str, Pool | None], values: SignalValues, training_rows: Indices) -> Self:
         scaler = Scaler.fit(values.pooled(pools)[training_rows])
         names = [
             ".".join(filter(None, (name, part, column)))
@@ -45,7 +45,7 @@ class Features:
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         return cls(plain["pools"], plain["names"], Scaler(**plain["scaler"]))
 
-    def of(self, values: "SignalValues") -> Values:
+    def of(self, values: SignalValues) -> Values:
         """(posts, names). Pooled columns are the same on all posts of a thread."""
         return self.scaler.transform(values.pooled(self.pools))
 
@@ -85,7 +85,7 @@ class SignalValues:
 
     @cached_property
     def _row(self) -> dict[int, int]:
-        return {id(post): row for row, post in enumerate(post for thread in self._threads for post in thread.posts)}
+        return {id(post): row for row, post in enumerate(*thread.posts for thread in self._threads)}
 
     @cached_property
     def _thread(self) -> Indices:

@@ -44,7 +44,7 @@ class Resource:
     name: str
     origin: Origin
     folder: Path
-    parts: tuple["Resource", ...] = ()
+    parts: tuple[Resource, ...] = ()
     """The corpora that it is built from."""
 
     @property

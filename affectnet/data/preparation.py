@@ -111,7 +111,7 @@ def _examples(found: list[tuple[int, list[int]]], labels: int) -> Examples:
     gold = np.zeros((len(found), labels), bool)
     gold[
         [index for index, (_, places) in enumerate(found) for _ in places],
-        [place for _, places in found for place in places],
+        [*places for _, places in found],
     ] = True
     return Examples(np.array([row for row, _ in found], np.int64), gold)
 

@@ -5,7 +5,9 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import TypeVar
+
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from affectnet.corpora.records import Corpus, Split, Thread
 from affectnet.data.config import SplitConfig
@@ -14,7 +16,6 @@ from affectnet.data.words import Words, content_words
 from affectnet.errors import UserError, require
 
 Group = list[Thread]
-Side = TypeVar("Side")
 
 
 def split_corpus(name: str, corpus: Corpus, config: SplitConfig, words: Callable[[str], Words] = content_words) -> None:
@@ -77,9 +78,6 @@ def _hold_out_named_groups(name: str, threads: Sequence[Thread], config: SplitCo
 
 def _related(threads: Sequence[Thread], similarity: float, words: Callable[[str], Words]) -> list[Group]:
     """Threads joined by a group or, where they have none, by sources that are near-duplicates."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     first: dict[str, int] = {}
     pairs = [(first.setdefault(t.group, i), i) for i, t in enumerate(threads) if t.group is not None]
     # One retold text would otherwise weld whole events together; the leak check removes such texts instead.
@@ -100,7 +98,7 @@ def _lot(group: Group, seed: int) -> bytes:
     return hashlib.blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=8).digest()
 
 
-def _stratified(groups: Sequence[Group], shares: dict[Side, float], target: str) -> list[Side]:
+def _stratified[Side](groups: Sequence[Group], shares: dict[Side, float], target: str) -> list[Side]:
     """Hand each group to the side that is furthest behind its share of the group's labels."""
     held: dict[Side, Counter[tuple[str, ...]]] = {side: Counter() for side in shares}
     sides: list[Side] = []

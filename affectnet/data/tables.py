@@ -58,7 +58,7 @@ class TableBuilder:
             self._preparation.check_labels_are_taught(task)
         own = task if self._reader.heads is None else str(settings.from_head)
         spec = self._heads[own]
-        posts = [post for thread in threads for post in thread.posts]
+        posts = [*thread.posts for thread in threads]
         owners = [thread for thread in threads for _ in thread.posts]
         texts = [spec.clean(post.text) for post in posts]
         if not self._config.allow_uncovered:
@@ -105,6 +105,6 @@ class TableBuilder:
 def _signal_values(preparation: Preparation, signals: Mapping[str, Signal], corpus: str) -> SignalValues:
     """For the whole corpus, so that every split and fold of it shares what a model signal has computed."""
     threads, leaks = preparation.corpora[corpus].threads, preparation.leaks[corpus].in_training
-    posts = (post for thread in threads for post in thread.posts)
+    posts = (*thread.posts for thread in threads)
     hidden = [row for row, post in enumerate(posts) if id(post) in leaks]
     return SignalValues(signals, threads, hidden, remember=True)

@@ -14,7 +14,7 @@ from affectnet.data.features import Features, Values
 from affectnet.data.fingerprints import Fingerprints
 from affectnet.data.posts import Indices, Posts
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a dataclass looks at its annotations, which would set off a lazy import
     from datasets import Dataset
 
 Part = Split | Literal["selection"]
@@ -45,7 +45,7 @@ class TaskSpec:
     """For a multi-label task, the calibrated probability above which each label is given; by default one half."""
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "TaskSpec":
+    def from_plain(cls, plain: dict[str, Any]) -> TaskSpec:
         fields: dict[str, Any] = {key: tuple(own) if isinstance(own, list) else own for key, own in plain.items()}
         fields["features"] = plain["features"] and Features.from_plain(plain["features"])
         return cls(**fields)
@@ -54,7 +54,7 @@ class TaskSpec:
         cleaned = clean(text, self.cleaning, self.blocklist)
         return cleaned.lower() if self.lowercase else cleaned
 
-    def uncalibrated(self) -> "TaskSpec":
+    def uncalibrated(self) -> TaskSpec:
         return replace(self, temperature=1.0, thresholds=None)
 
     def calibrate(self, probabilities: Probabilities) -> Probabilities:
@@ -100,7 +100,7 @@ class Examples:
 @dataclass(frozen=True)
 class TaskData:
     spec: TaskSpec
-    table: "Dataset"
+    table: Dataset
     """Memory-mapped, one row per post: `id`, `thread_id`, `group`, `text`, `input_ids` and the links."""
     parts: dict[Part, Examples]
     left_out: int

@@ -4,6 +4,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+lazy from sklearn.feature_extraction.text import TfidfVectorizer
+lazy from sklearn.linear_model import LogisticRegression
 
 from affectnet.data.arrays import cached_array
 from affectnet.data.posts import Indices
@@ -38,9 +40,6 @@ def _tfidf(task: TaskData, part: Part) -> Probabilities:
 
 def _fit_tfidf(texts: list[str], gold: Flags, held_out_texts: list[str], multi_label: bool) -> Probabilities:
     """Word 1-2-grams with balanced classes."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-
     # The pattern finds a token in any text, so that the vocabulary is never empty.
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|^$|^\W", dtype=np.float32)
     features, held_out = vectorizer.fit_transform(texts), vectorizer.transform(held_out_texts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.optimize import minimize_scalar
 
 from affectnet.data.task import Flags, Probabilities, TaskSpec
 
@@ -44,7 +45,7 @@ def reliability_bins(
     places = np.searchsorted((np.arange(1, bins) / bins).astype(confidence.dtype), confidence)
     counts, confidences, hits = (np.bincount(places, weights).tolist() for weights in (None, confidence, true))
     return [
-        Bin(place / bins, (place + 1) / bins, n, confidences[place] / n, hits[place] / n)
+        Bin(place / bins, (place + 1) / bins, int(n), confidences[place] / n, hits[place] / n)
         for place, n in enumerate(counts)
         if n
     ]
@@ -69,7 +70,6 @@ def fit_temperature(spec: TaskSpec, gold: Flags, probabilities: Probabilities) -
 
     On examples that are all right the least loss is at 0, and on answers worse than chance it is at infinity.
     """
-    from scipy.optimize import minimize_scalar
 
     def loss(log_temperature: float) -> float:
         scaled = replace(spec, temperature=float(np.exp(log_temperature))).calibrate(probabilities.astype(float))

@@ -35,7 +35,7 @@ class Resampled:
     """(resamples, runs). A label's F1 is NaN where the label is neither in the gold nor predicted."""
     threads: int
 
-    def of_runs(self, runs: slice) -> "Resampled":
+    def of_runs(self, runs: slice) -> Resampled:
         return Resampled(self.observed[runs], self.draws[:, runs], self.threads)
 
     def interval(self) -> Interval:

@@ -86,7 +86,7 @@ def _errors(system: Resampled, *reference: Resampled) -> tuple[_Error, _Error]:
     for own in (system, *reference):
         if (seeds := len(own.observed)) > 1:
             twice += correction * (own.draws - own.draws.mean(axis=0)).var(axis=1, ddof=1).mean() / seeds
-            variances.append(own.observed.var(ddof=1) / seeds)
+            variances.append(float(own.observed.var(ddof=1)) / seeds)
             freedoms.append(seeds - 1)
     variances.append(max(by_threads.size**2 - twice, 0))
     freedoms.append(system.threads - 1)

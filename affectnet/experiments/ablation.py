@@ -36,7 +36,7 @@ class Ablation:
     @classmethod
     def plan(
         cls, config: RunConfig, target: str | None = None, without: Sequence[str] = (), seeds: int = 3
-    ) -> "Ablation":
+    ) -> Ablation:
         """Prepares the data, and writes nothing in the run folder.
 
         Args:
@@ -90,7 +90,7 @@ class Ablation:
         """
         with interrupts.listening():
             self.check()
-            runs = [run for seed in zip(*self.arms.values(), strict=True) for run in seed]
+            runs = [*seed for seed in zip(*self.arms.values(), strict=True)]
             # Settled before any trains, so that every rank goes through the same list.
             unfinished = [run for run in runs if not run.folder.metrics.exists()]
             for number, run in enumerate(unfinished, len(runs) - len(unfinished) + 1):
@@ -154,7 +154,7 @@ def _choose_arms(parts: Mapping[str, list[Piece]], without: Sequence[str]) -> di
         names = sorted(set(entry.split("+")))
         for name in names:
             require(name in parts, f"--without cannot be '{name}'. This recipe's parts: {', '.join(parts)}.")
-        arms[WITHOUT + "+".join(names)] = [piece for name in names for piece in parts[name]]
+        arms[WITHOUT + "+".join(names)] = [*parts[name] for name in names]
     return arms
 
 

@@ -30,7 +30,7 @@ class Score:
     seeds: list[float]
 
     @classmethod
-    def of(cls, scores: Resampled) -> "Score":
+    def of(cls, scores: Resampled) -> Score:
         mean, low, high = mean_interval(scores)
         sd = float(scores.observed.std(ddof=1)) if len(scores.observed) > 1 else None
         return cls(mean, sd, low, high, scores.observed.tolist())
@@ -96,7 +96,7 @@ def compare(
         data_root: Where `replies_only` finds the corpora, if they have moved.
     """
     systems = find_systems(paths)
-    runs = [run for system in systems for run in system.runs]
+    runs = [*system.runs for system in systems]
     ends = pairwise(accumulate((len(system.runs) for system in systems), initial=0))
     seeds = {system.name: slice(*own) for system, own in zip(systems, ends, strict=True)}
     pairs = [pair for pair in combinations(seeds, 2) if all_pairs or pair[0] == systems[0].name]
@@ -133,7 +133,7 @@ def compare(
 def _choose_tasks(systems: list[System], split: Split, asked: Sequence[str]) -> tuple[list[str], list[str]]:
     """The tasks to score, and a note on the others."""
     known = {system.name: system.tasks(split) for system in systems}
-    every = list(dict.fromkeys(task for own in known.values() for task in own))
+    every = list(dict.fromkeys(*own for own in known.values()))
     shared = [task for task in every if all(task in own for own in known.values())]
     listed = "; ".join(f"{name} has {', '.join(own) or 'none'}" for name, own in known.items())
     for task in asked:
@@ -162,7 +162,7 @@ def _contrasts(
     for reference, system in pairs:
         ours, theirs = seeds[system], seeds[reference]
         interval, p = difference(scores.of_runs(ours), scores.of_runs(theirs))
-        tests = [test._asdict() for test in map(mcnemar, right[ours], right[theirs])]
+        tests = [test._asdict() for test in map(mcnemar, right[ours], right[theirs], strict=False)]
         yield Contrast(task, system, reference, *interval, p, tests)
 
 

@@ -44,7 +44,7 @@ class Setup:
     """The runs of a cross-validation, whose first gives `data`. Empty for any other run."""
 
     @classmethod
-    def of(cls, config: RunConfig, *, run_models: bool = True) -> "Setup":
+    def of(cls, config: RunConfig, *, run_models: bool = True) -> Setup:
         """Prepares the data and fetches the tokenizer, the signals and the parent. It leaves the run folder alone.
 
         Without `run_models` it only checks: signals that come from models, and stages, are left out.

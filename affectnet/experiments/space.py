@@ -41,7 +41,7 @@ class Space:
         for key in self.distributions:
             self._check_key(key)
         probed = [self.config_with({key: value}) for key, value in self.probes()]
-        read = {name for own in probed for name in own.data.used_signals()}
+        read = {*own.data.used_signals() for own in probed}
         for key in self.distributions:
             if key.startswith("data.signals.") and not config.init_from:  # whose heads may bring signals
                 require(key.split(".")[2] in read, f"{key} has no effect, since no task reads that signal.")

@@ -62,9 +62,7 @@ class Sweep:
         self._journal = Journal(self.path / "journal.jsonl")
         self.base = self._set_up({})
         self._contents = self.base.contents | {"the search space": digest(self.space.distributions.items())}
-        if others := {name for setup in self.variants() for name in setup.contents.values()} - {
-            *self._contents.values()
-        }:
+        if others := {*setup.contents.values() for setup in self.variants()} - {*self._contents.values()}:
             self._contents["an encoder or parent of the search space"] = digest(sorted(others))
         check_folder(config.folder, config, self._contents)
 

@@ -62,7 +62,7 @@ class ParallelPredictor(Scorer):
                     worker.send(None)
                 yield self._collect(worker)
 
-    def _collect(self, worker: "_Worker") -> Outputs:
+    def _collect(self, worker: _Worker) -> Outputs:
         answer: tuple[Outputs, int] = worker.receive()
         outputs, truncated = answer
         self.truncated += truncated
@@ -87,7 +87,7 @@ class _Worker:
     def receive(self) -> Any:
         try:
             message = self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join()
             status = self._process.exitcode or 0
             how = f"was ended by signal {-status}" if status < 0 else f"failed with status {status}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from affectnet.corpora.threads import build_thread, thread_ids
 from affectnet.errors import require
 from affectnet.inference.occlusion import Occluder, Variant
 from affectnet.inference.scorer import checked_posts
-
-if TYPE_CHECKING:
-    from affectnet.inference.predictor import Predictor
+lazy from affectnet.inference.predictor import Predictor
 
 MAX_WORDS = 100
 MAX_REPLIES = 100
@@ -96,11 +94,8 @@ class Explanation:
         return asdict(self)
 
 
-C = TypeVar("C", bound=Cause)
-
-
 def explain(
-    predictor: "Predictor",
+    predictor: Predictor,
     subject: str | Sequence[Post],
     *,
     post: str | None = None,
@@ -117,7 +112,7 @@ def explain(
         max_replies: Of the thread's other posts only the first so many are read, and the post's parent and source.
     """
     require(max_words > 0 and max_replies >= 0, "--max_words must be above 0, and --max_replies at least 0.")
-    offered = dict.fromkeys(name for task in predictor.tasks.values() for name in task.labels)
+    offered = dict.fromkeys(*task.labels for task in predictor.tasks.values())
     require(label is None or label in offered, f"No head has the label {label!r}; choose from {', '.join(offered)}.")
     given = [Post("text", subject)] if isinstance(subject, str) else checked_posts(subject)
     whole, own = _read(given, post)
@@ -165,12 +160,12 @@ def explain(
     return Explanation(own.id, own.text, predictions, decisions, notes)
 
 
-def strongest(causes: Iterable[C], above: float = 1e-6) -> list[C]:
+def strongest[C: Cause](causes: Iterable[C], above: float = 1e-6) -> list[C]:
     """Those with any effect, for or against. A millionth is float32's rounding."""
     return sorted((cause for cause in causes if abs(cause.effect) > above), key=lambda cause: -abs(cause.effect))
 
 
-def notable(causes: Iterable[C], top: int) -> list[C]:
+def notable[C: Cause](causes: Iterable[C], top: int) -> list[C]:
     """Those that are worth showing: their effects do not round to 0.000."""
     return strongest(causes, 0.0005)[:top]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,9 +21,7 @@ from affectnet.inference.signals import ModelSignal
 from affectnet.models.base import Encoder
 from affectnet.models.network import Network
 from affectnet.signals.base import Signal, text_of
-
-if TYPE_CHECKING:
-    from affectnet.inference.predictor import Predictor
+lazy from affectnet.inference.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Variant:
 class Occluder:
     """Gives what the predictor would give for the post `post` of each variant."""
 
-    def __init__(self, predictor: "Predictor", post: str) -> None:
+    def __init__(self, predictor: Predictor, post: str) -> None:
         self._predictor, self._features, self._post = _remembering(predictor), predictor._features, post
 
     def standard_scores(self, posts: list[Post]) -> dict[str, float]:
@@ -80,7 +78,7 @@ class _Levelled(Features):
         return scores
 
 
-def _remembering(predictor: "Predictor") -> "Predictor":
+def _remembering(predictor: Predictor) -> Predictor:
     """A twin that shares the predictor's weights, and whose encoders never read a text twice."""
     twin = copy(predictor)
     twin._signals = {name: _remembering_signal(signal) for name, signal in predictor._signals.items()}

@@ -7,17 +7,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from affectnet.corpora.tables.cells import cell_text
 from affectnet.corpora.tables.headers import column_key
 from affectnet.corpora.tables.rows import Row
 from affectnet.data.task import TaskSpec
+lazy from affectnet.inference.scorer import Prediction
 
-if TYPE_CHECKING:  # pages use `as_text` without loading torch
-    from affectnet.inference.scorer import Prediction
-
-Scored = Iterable[tuple[Row, "Prediction"]]
+type Scored = Iterable[tuple[Row, Prediction]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@](?!\d*\.?\d+$)")
 
@@ -64,7 +62,7 @@ def is_scored_table(path: Path, header: Sequence[str], separator: str | None) ->
             _, heads = row.popitem()  # our key is the last
             return own >= set(map(column_key, row)) and all("probabilities" in head for head in heads.values())
         columns = set(map(column_key, next(csv.reader([first], delimiter=separator))))
-    except (ValueError, csv.Error, AttributeError, KeyError, TypeError):
+    except ValueError, csv.Error, AttributeError, KeyError, TypeError:
         return False
     tasks = Counter(name.partition(".")[0] for name in columns - own)
     # Each task has its prediction and at least one probability.

@@ -68,7 +68,7 @@ class Predictor(Scorer):
                     layer.to(self._dtype)  # as autocast would, but once
 
     @classmethod
-    def load(cls, path: str | Path | Iterable[str | Path], **options: Any) -> "Predictor | Ensemble":
+    def load(cls, path: str | Path | Iterable[str | Path], **options: Any) -> Predictor | Ensemble:
         """From a run folder or a `.ckpt` file. Several of them, or a folder of seeds, are averaged.
 
         `tasks`, `device` and `precision` are optional.
@@ -76,7 +76,7 @@ class Predictor(Scorer):
         return cls.of(list(map(Checkpoint.load, find_checkpoints(path))), **options)
 
     @classmethod
-    def of(cls, checkpoints: Sequence[Checkpoint], **options: Any) -> "Predictor | Ensemble":
+    def of(cls, checkpoints: Sequence[Checkpoint], **options: Any) -> Predictor | Ensemble:
         return cls(checkpoints[0], **options) if len(checkpoints) == 1 else Ensemble(checkpoints, **options)
 
     def explain(self, subject: str | Sequence[Post], **options: Any) -> Explanation:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from affectnet.errors import require
 from affectnet.inference.signals import signal_states
 from affectnet.storage.checkpoint import Checkpoint
 
-T = TypeVar("T")
 POSTS_AT_ONCE = 2048
 
 Prediction = dict[str, dict[str, Any]]
@@ -33,7 +32,7 @@ class Scorer(ABC):
         self.max_length = min(checkpoint.max_length for checkpoint in checkpoints)
         self.truncated = 0
         """How many posts so far were longer than `max_length` tokens."""
-        states = [state for checkpoint in checkpoints for state in signal_states(checkpoint, self.tasks)]
+        states = [*signal_states(checkpoint, self.tasks) for checkpoint in checkpoints]
         self.text_columns = sorted({column for state in states if (column := state.get("text_column"))})
         """The further columns that signals read, from `post.meta["columns"]`."""
         self.signal_columns = {(state["kind"], column) for state in states for column in state["columns"]}
@@ -69,7 +68,7 @@ class Scorer(ABC):
 
     def _score(self, threads: Iterable[Thread]) -> list[Prediction]:
         outputs = self.stream(in_chunks(threads, lambda thread: len(thread.posts)))
-        return [prediction for own in outputs for prediction in self.describe(own)]
+        return [*self.describe(own) for own in outputs]
 
     def _blank(self, posts: int) -> Outputs:
         return {name: np.empty((posts, len(task.labels)), np.float32) for name, task in self.tasks.items()}
@@ -100,7 +99,7 @@ def overlap(prepared: Iterable[Start]) -> Iterator[Outputs]:
         yield finish()
 
 
-def in_chunks(items: Iterable[T], posts: Callable[[T], int] = lambda _: 1) -> Iterator[list[T]]:
+def in_chunks[T](items: Iterable[T], posts: Callable[[T], int] = lambda _: 1) -> Iterator[list[T]]:
     chunk, size = [], 0
     for item in items:
         chunk.append(item)
@@ -113,7 +112,7 @@ def in_chunks(items: Iterable[T], posts: Callable[[T], int] = lambda _: 1) -> It
 
 def _shared_tasks(checkpoints: Sequence[Checkpoint], chosen: Sequence[str] | None) -> dict[str, TaskSpec]:
     """The heads to run, with the first checkpoint's order of labels and the mean of all their thresholds."""
-    names = chosen or list(dict.fromkeys(name for checkpoint in checkpoints for name in checkpoint.heads))
+    names = chosen or list(dict.fromkeys(*checkpoint.heads for checkpoint in checkpoints))
     shared = [name for name in checkpoints[0].heads if all(name in own.heads for own in checkpoints)]
     cure = f"Choose from {', '.join(shared)} with --task." if shared else "They have no head in common to average."
     tasks = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,9 +18,7 @@ from affectnet.signals import catalog
 from affectnet.signals.base import Signal, text_of
 from affectnet.signals.config import SignalConfig
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
-
-if TYPE_CHECKING:
-    from affectnet.inference.predictor import Predictor
+lazy from affectnet.inference.predictor import Predictor
 
 
 @dataclass(eq=False)
@@ -37,7 +35,7 @@ class ModelSignal:
     """A Hugging Face classifier runs in float32 whatever this is."""
 
     @classmethod
-    def load(cls, name: str, config: SignalConfig, device: str = "auto", precision: str = "auto") -> "ModelSignal":
+    def load(cls, name: str, config: SignalConfig, device: str = "auto", precision: str = "auto") -> ModelSignal:
         require(config.path, f"Signal '{name}' needs a path: a run folder, a checkpoint or a Hugging Face classifier.")
         path = str(config.path)
         model: Checkpoint | HubClassifier
@@ -57,7 +55,7 @@ class ModelSignal:
         return cls(model, heads, columns, config.text_column, own, device, precision)
 
     @classmethod
-    def restore(cls, state: dict[str, Any], device: str, precision: str) -> "ModelSignal":
+    def restore(cls, state: dict[str, Any], device: str, precision: str) -> ModelSignal:
         plain, heads = state["model"], state["heads"]
         model = Checkpoint.from_plain(plain) if heads else HubClassifier.from_plain(plain, device)
         return cls(model, heads, tuple(state["columns"]), state["text_column"], state["digest"], device, precision)
@@ -81,9 +79,7 @@ class ModelSignal:
         return self.model.trained_on if isinstance(self.model, Checkpoint) else torch.empty(0, dtype=torch.int64)
 
     @cached_property
-    def _predictor(self) -> "Predictor":
-        from affectnet.inference.predictor import Predictor  # which in turn restores its checkpoint's signals
-
+    def _predictor(self) -> Predictor:
         assert isinstance(self.model, Checkpoint)
         return Predictor(self.model, tasks=self.heads, device=self.device, precision=self.precision)
 
@@ -109,7 +105,7 @@ def restore_signals(checkpoint: Checkpoint, device: str = "auto", precision: str
 def with_links(checkpoint: Checkpoint, heads: Iterable[str]) -> list[str]:
     """These heads, each after all those that it reads."""
     chains = ([*with_links(checkpoint, checkpoint.heads[name].links), name] for name in heads)
-    return list(dict.fromkeys(name for chain in chains for name in chain))
+    return list(dict.fromkeys(*chain for chain in chains))
 
 
 def features_read(checkpoint: Checkpoint, heads: Iterable[str]) -> dict[str, Features]:
@@ -119,7 +115,7 @@ def features_read(checkpoint: Checkpoint, heads: Iterable[str]) -> dict[str, Fea
 
 def signal_states(checkpoint: Checkpoint, heads: Iterable[str]) -> Iterator[dict[str, Any]]:
     """Every signal that is computed for these heads, also for a checkpoint that serves as one."""
-    for name in {name for features in features_read(checkpoint, heads).values() for name in features.pools}:
+    for name in {*features.pools for features in features_read(checkpoint, heads).values()}:
         yield (state := checkpoint.signals[name])
         if state["kind"] == "model" and state["heads"]:
             yield from signal_states(Checkpoint.from_plain(state["model"]), state["heads"])

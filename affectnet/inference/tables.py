@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from affectnet.errors import UserError
 from affectnet.inference.scorer import Outputs, Prediction, Scorer, in_chunks
 from affectnet.inference.spool import spooling
 from affectnet.storage.checkpoint import Checkpoint
-
-T = TypeVar("T")
 
 
 def open_for(checkpoint: Checkpoint, path: Path, named: dict[str, str], encoding: str | None) -> tuple[Table, Columns]:
@@ -59,13 +57,13 @@ def _score_threads(scorer: Scorer, table: Table, layout: Layout) -> Iterator[Pre
         threads = spool.threads((layout.post(row), layout.thread_id(row)) for row in table)
         for numbers, outputs in _scored(scorer, threads):
             values = np.concatenate([outputs[name] for name in scorer.tasks], axis=1)
-            spool.keep(zip((number for own in numbers for number in own), map(bytes, values), strict=True))
+            spool.keep(zip((*own for own in numbers), map(bytes, values), strict=True))
         for results in in_chunks(spool.results()):
             records = np.frombuffer(b"".join(results), record)
             yield from scorer.describe({name: records[name] for name in scorer.tasks})
 
 
-def _scored(scorer: Scorer, threads: Iterable[tuple[Thread, T]]) -> Iterator[tuple[list[T], Outputs]]:
+def _scored[T](scorer: Scorer, threads: Iterable[tuple[Thread, T]]) -> Iterator[tuple[list[T], Outputs]]:
     """Chunk by chunk: what came with each thread, and the outputs for all their posts."""
     waiting: deque[list[T]] = deque()
 

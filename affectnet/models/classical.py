@@ -11,13 +11,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
+lazy import skops.io  # it takes a second, which a neural run need not wait
 
 from affectnet.data.features import Values
 from affectnet.data.task import Flags, Probabilities
 from affectnet.errors import UserError
 from affectnet.models.config import ClassicalConfig
-
-_TRUSTED = ["sklearn.tree._tree.Tree"]
+from affectnet.models.forest import Forest, with_plain_trees
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,16 @@ class Classifier:
         return np.stack([_probabilities(estimator, inputs, 2)[:, 1] for estimator in self.estimators], axis=1)
 
     def to_bytes(self) -> bytes:
-        import skops.io  # it takes a second, which a neural run need not wait
-
         return bytes(skops.io.dumps(vars(self), compression=8, compresslevel=1))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        import skops.io
-
         try:
-            return cls(**skops.io.loads(data, trusted=_TRUSTED))
+            stored = skops.io.loads(with_plain_trees(data))
         except skops.io.exceptions.UntrustedTypesFoundException as error:
             raise UserError(f"The checkpoint holds a classifier that affectnet does not write. {error}") from error
+        estimators = [Forest(own) if isinstance(own, RandomForestClassifier) else own for own in stored["estimators"]]
+        return cls(**stored | {"estimators": estimators})
 
 
 def _estimator(config: ClassicalConfig, seed: int) -> Any:

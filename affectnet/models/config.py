@@ -24,7 +24,7 @@ class EncoderSpec:
     units: int
 
     @classmethod
-    def of(cls, architecture: Architecture, pooling: Pooling | None, units: int) -> "EncoderSpec":
+    def of(cls, architecture: Architecture, pooling: Pooling | None, units: int) -> EncoderSpec:
         offered = _POOLINGS[architecture]
         require(pooling in (None, *offered), f"model.pooling for {architecture} is one of {', '.join(offered)}.")
         return cls(architecture, pooling or offered[0], units)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from transformers import (
@@ -22,7 +22,6 @@ from transformers.utils import logging
 from affectnet.errors import UserError, require
 from affectnet.models.vectors import read_vectors, word_tokenizer
 
-T = TypeVar("T")
 _GLOVE_DEVIATION = 0.4
 
 
@@ -37,7 +36,7 @@ class Pretrained:
     special_tokens: dict[str, str]
 
     @classmethod
-    def find(cls, name: str) -> "Pretrained":
+    def find(cls, name: str) -> Pretrained:
         if Path(name).is_file():
             words, table = read_vectors(Path(name))
             return cls(
@@ -129,7 +128,7 @@ def quietly(*, may_download: bool) -> Iterator[None]:
         yield
 
 
-def _fetch(name: str, load: Callable[..., T]) -> T:
+def _fetch[T](name: str, load: Callable[..., T]) -> T:
     """A cached copy comes first: compute nodes often have no network, and a resumed run needs the same files."""
     with suppress(OSError, ValueError):
         return load(local_files_only=True)

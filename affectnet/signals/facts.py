@@ -24,7 +24,7 @@ class Facts:
 
     def transform(self, threads: Sequence[Thread]) -> NDArray[np.float32]:
         values = np.empty((sum(len(thread.posts) for thread in threads), len(self.columns)), np.float32)
-        rows = (row for thread in threads for row in self.rows(thread, texts_of([thread], self.text_column)))
+        rows = (*self.rows(thread, texts_of([thread], self.text_column)) for thread in threads)
         for index, row in enumerate(rows):
             values[index] = [row.get(column, math.nan) for column in self.columns]
         return values
@@ -37,7 +37,7 @@ def number(value: Any) -> float:
     """A count or a flag. Anything else is missing, as is the -1 that some exports write for an unknown count."""
     try:
         result = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}.get(str(value).lower(), math.nan)
     return result if 0 <= result < math.inf else math.nan
 

@@ -24,8 +24,8 @@ _BATCH = 16384  # texts that are split at once
 
 class Matcher:
     def __init__(self, lexicons: Sequence[Entries]) -> None:
-        entries = {entry for lexicon in lexicons for entry in lexicon}
-        words = sorted({word for entry in entries for word in entry.split()})
+        entries = {*lexicon for lexicon in lexicons}
+        words = sorted({*entry.split() for entry in entries})
         self._terms = {word: id for id, word in enumerate(words, _END + 1)}
         self._words = {word.encode(): id for word, id in self._terms.items()} | {END: _END}
         stems = sorted((word[:-1] for word in self._words if word.endswith(b"*")), key=len, reverse=True)

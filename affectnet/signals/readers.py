@@ -128,7 +128,7 @@ def _read_senticnet(path: Path) -> Iterator[Rating]:
         if match := re.fullmatch(r"senticnet\[(['\"])(.+?)\1\] = (\[.*\])\s*", line):
             try:
                 cells = [str(cell) for cell in ast.literal_eval(match[3])]
-            except (ValueError, SyntaxError):  # Some releases leave an apostrophe unescaped.
+            except ValueError, SyntaxError:  # Some releases leave an apostrophe unescaped.
                 cells = [cell.strip(" '\"") for cell in match[3][1:-1].split(",")]
             tags = [cell[1:] for cell in cells if cell.startswith("#")]
             tags += [cell for cell in cells[6:7] if cell in ("positive", "negative")]

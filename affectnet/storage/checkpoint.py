@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -21,9 +21,8 @@ from affectnet.models.heads import HeadSpec
 from affectnet.models.network import Network
 from affectnet.models.pretrained import NO_ENCODER, Pretrained
 from affectnet.storage.run_folder import RunFolder
-
-if TYPE_CHECKING:
-    from affectnet.models.classical import Classifier
+lazy from affectnet.models.classical import Classifier
+lazy from affectnet.storage.artifacts import fetch_artifact
 
 FORMAT_VERSION = 2
 """Format 2 gave each head's task a `temperature` and `thresholds`. Format 1 reads as their defaults: no change."""
@@ -48,13 +47,13 @@ class Checkpoint:
     """The optimiser's state and the run's progress, in `last.ckpt` only."""
 
     @classmethod
-    def load(cls, path: str | Path) -> "Checkpoint":
+    def load(cls, path: str | Path) -> Checkpoint:
         """Read a checkpoint, or the best one of a run folder. It is not mapped: the file may be replaced under us."""
         file = find_checkpoint(path)
         return cls.from_plain(_read(file), file)
 
     @classmethod
-    def from_plain(cls, plain: Any, origin: object = "This") -> "Checkpoint":
+    def from_plain(cls, plain: Any, origin: object = "This") -> Checkpoint:
         require(isinstance(plain, dict) and "affectnet" in plain, _foreign(origin))
         card = plain["affectnet"]
         require(
@@ -98,7 +97,7 @@ class Checkpoint:
         """Each head's labels and calibration. `network` and `classifier` give uncalibrated outputs."""
         return {name: head.task for name, head in self.heads.items()}
 
-    def with_tasks(self, tasks: Mapping[str, TaskSpec]) -> "Checkpoint":
+    def with_tasks(self, tasks: Mapping[str, TaskSpec]) -> Checkpoint:
         changed = {name: replace(self.heads[name], task=task) for name, task in tasks.items()}
         return replace(self, heads=self.heads | changed)
 
@@ -124,9 +123,7 @@ class Checkpoint:
     def is_classical(self) -> bool:
         return self.pretrained == NO_ENCODER
 
-    def classifier(self, head: str) -> "Classifier":
-        from affectnet.models.classical import Classifier  # scikit-learn takes a second to import
-
+    def classifier(self, head: str) -> Classifier:
         return Classifier.from_bytes(self.state_dict[head].numpy().tobytes())
 
 
@@ -142,8 +139,6 @@ def _reading() -> Iterator[None]:
 @_reading()
 def find_checkpoint(path: str | Path) -> Path:
     if str(path).startswith("wandb://"):
-        from affectnet.storage.artifacts import fetch_artifact
-
         return fetch_artifact(str(path))
     path = Path(path).expanduser()
     if path.is_dir():

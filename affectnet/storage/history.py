@@ -29,7 +29,7 @@ class History:
     def open(self, columns: Sequence[str], last_step: int) -> None:
         """Continue after `last_step`. Later rows belong to steps that were lost and will be trained again."""
         rows = [row for row in self.read() if row["step"] <= last_step]
-        self._columns = list(dict.fromkeys([*columns, *(key for row in rows for key in row)]))
+        self._columns = list(dict.fromkeys([*columns, *(*row for row in rows)]))
         with replacing(self.path) as file:
             writer = csv.DictWriter(file, self._columns, lineterminator="\n")
             writer.writeheader()

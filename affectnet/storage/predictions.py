@@ -37,10 +37,10 @@ class Predictions:
         spec = TaskSpec(head="credibility", labels=self.labels, multi_label=self.multi_label)
         return score(spec, self.gold, self.probabilities, self.predicted)
 
-    def take(self, rows: Indices | Flags) -> "Predictions":
+    def take(self, rows: Indices | Flags) -> Predictions:
         return replace(self, **{name: getattr(self, name)[rows] for name in ("ids", "threads", *_BY_LABEL)})
 
-    def with_labels(self, labels: tuple[str, ...]) -> "Predictions":
+    def with_labels(self, labels: tuple[str, ...]) -> Predictions:
         """With its columns in this order. Those of labels that it lacks are empty."""
         places = [self.labels.index(label) if label in self.labels else -1 for label in labels]
         moved: dict[str, Any] = {name: np.pad(getattr(self, name), ((0, 0), (0, 1)))[:, places] for name in _BY_LABEL}
@@ -93,5 +93,5 @@ def _places(names: Any, places: dict[str, int]) -> list[int]:
 
 def _flags(rows: list[list[int]], labels: int) -> Flags:
     flags = np.zeros((len(rows), labels), bool)
-    flags[np.repeat(np.arange(len(rows)), list(map(len, rows))), [place for row in rows for place in row]] = True
+    flags[np.repeat(np.arange(len(rows)), list(map(len, rows))), [*row for row in rows]] = True
     return flags

@@ -13,13 +13,12 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
+
+lazy import wandb
 
 from affectnet.errors import UserError, require
 from affectnet.home import cache_folder
-
-if TYPE_CHECKING:
-    import wandb
 
 _ANSWER_SECONDS = 5
 """How long the service may take to show that it is there."""
@@ -34,7 +33,7 @@ OFFLINE_MODES = ("offline", "dryrun")
 Say = Callable[[str], None]
 
 
-def spawn(module: str, *arguments: str, log: IO[str] | int = subprocess.DEVNULL) -> "subprocess.Popen[str]":
+def spawn(module: str, *arguments: str, log: IO[str] | int = subprocess.DEVNULL) -> subprocess.Popen[str]:
     """Start a module that calls `serve`. It has no terminal, so W&B cannot prompt for a key."""
     environment = {"WANDB_ERROR_REPORTING": "false", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     environment.pop("WANDB_SERVICE", None)  # the wandb-core of a caller that uses W&B itself
@@ -83,10 +82,8 @@ def serve(work: Callable[[Say], None], spare_folder: Path | None = None) -> None
         os._exit(1)  # W&B's exit hooks would wait for the thing that has just failed
 
 
-def connect() -> "wandb.Api":
+def connect() -> wandb.Api:
     """In the child: the service, if there is a key that it accepts within a few seconds."""
-    import wandb
-
     try:
         return wandb.Api(timeout=_ANSWER_SECONDS)
     except wandb.errors.UsageError as error:
@@ -95,14 +92,12 @@ def connect() -> "wandb.Api":
         raise UserError(f"W&B does not answer, or refuses the key: {reason(error)}") from error
 
 
-def private_settings(**more: Any) -> "wandb.Settings":
+def private_settings(**more: Any) -> wandb.Settings:
     """In the child. Messages and command lines can quote the data, and the working folder is not affectnet's code."""
-    import wandb
-
     return wandb.Settings(silent=True, console="off", x_disable_meta=True, disable_git=True, save_code=False, **more)
 
 
-def finish(run: "wandb.Run", exit_code: int = 0) -> None:
+def finish(run: wandb.Run, exit_code: int = 0) -> None:
     """In the child. W&B's own `finish` returns as usual when the service has rejected the rows."""
     log = Path(run.settings.log_internal)
     run.finish(exit_code=exit_code)

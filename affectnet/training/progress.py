@@ -58,7 +58,7 @@ class Schedule:
     """The weights after each step from this one on, counted from zero, are averaged."""
 
     @classmethod
-    def of(cls, config: TrainerConfig, steps_per_epoch: int) -> "Schedule":
+    def of(cls, config: TrainerConfig, steps_per_epoch: int) -> Schedule:
         total = config.max_steps if config.max_steps > 0 else config.max_epochs * steps_per_epoch
         interval = config.val_check_interval
         every = interval if isinstance(interval, int) else math.ceil(interval * steps_per_epoch)

@@ -1,21 +1,19 @@
 """Agreement between the processes of a run."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import torch
 import torch.distributed as dist
 
 from affectnet.errors import UserError
 
-T = TypeVar("T")
-
 
 class Ranks:
     """Every rank makes one, once the process group is up. It talks over gloo, so it never waits for a GPU."""
 
     def __init__(self) -> None:
-        self._group = dist.new_group(backend="gloo") if dist.is_initialized() else None
+        self._group = cast(dist.ProcessGroup, dist.new_group(backend="gloo")) if dist.is_initialized() else None
         self.is_leader = self._group is None or dist.get_rank() == 0
 
     def maximum(self, *values: int) -> list[int]:
@@ -24,7 +22,7 @@ class Ranks:
             dist.all_reduce(tensor, dist.ReduceOp.MAX, self._group)
         return tensor.tolist()
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         if self._group is None:
             return [value]
         values: list[Any] = [None] * dist.get_world_size()

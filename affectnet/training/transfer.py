@@ -18,9 +18,7 @@ from affectnet.storage.checkpoint import Checkpoint
 from affectnet.training.config import ModelConfig
 
 
-def plan_heads(
-    tasks: dict[str, TaskSpec], config: ModelConfig, inheritance: "Inheritance | None"
-) -> dict[str, HeadSpec]:
+def plan_heads(tasks: dict[str, TaskSpec], config: ModelConfig, inheritance: Inheritance | None) -> dict[str, HeadSpec]:
     """The trained tasks' heads, each reading those that `config.links` allows, and then the kept ones."""
     kept = inheritance.kept if inheritance else {}
     # A kept head's signals are not computed for the new corpora, so one that reads any cannot be linked to.
@@ -68,7 +66,7 @@ class Inheritance:
     """The parent's heads that stay as they are."""
 
     @classmethod
-    def plan(cls, parent: Checkpoint, data: MultiTaskDataModule, *, same_vectors: bool) -> "Inheritance":
+    def plan(cls, parent: Checkpoint, data: MultiTaskDataModule, *, same_vectors: bool) -> Inheritance:
         """An untrained head stays valid only while its vectors, its signals and the heads that it reads do."""
         tasks, configs = {name: task.spec for name, task in data.tasks.items()}, data.config.tasks
 

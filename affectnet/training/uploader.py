@@ -10,18 +10,17 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import yaml
+lazy import wandb
 
 from affectnet.files import read_json, write_json
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
 from affectnet.storage.wandb_process import Say, connect, finish, private_settings, reason, serve
 from affectnet.training.config import WandbConfig
-
-if TYPE_CHECKING:  # it is imported once its folders are set
-    import wandb
+lazy from affectnet.training.wandb_results import log_results
 
 _INIT_SECONDS = 15
 _FLUSH_SECONDS = 0.25
@@ -30,8 +29,6 @@ _ORPHAN_SECONDS = 5
 
 def upload(folder: RunFolder, config: WandbConfig, mode: str, parent: int, say: Say) -> None:
     """`mode` is `offline`, `online`, or `auto` to fall back from the second to the first."""
-    from affectnet.training.wandb_results import log_results
-
     rows = _rows_from(parent)
     superseded = list(folder.wandb.glob(f"offline-run-*-{read_json(folder.record)['id']}*"))
     run = _open(folder, config, mode, say)
@@ -47,9 +44,7 @@ def upload(folder: RunFolder, config: WandbConfig, mode: str, parent: int, say: 
     _remove(superseded)
 
 
-def _open(folder: RunFolder, config: WandbConfig, mode: str, say: Say) -> "wandb.Run":
-    import wandb
-
+def _open(folder: RunFolder, config: WandbConfig, mode: str, say: Say) -> wandb.Run:
     why = ""
     if mode != "offline":
         try:
@@ -68,9 +63,7 @@ def _open(folder: RunFolder, config: WandbConfig, mode: str, say: Say) -> "wandb
     return run
 
 
-def _init(folder: RunFolder, config: WandbConfig, mode: Literal["online", "offline"]) -> "wandb.Run":
-    import wandb
-
+def _init(folder: RunFolder, config: WandbConfig, mode: Literal["online", "offline"]) -> wandb.Run:
     record = read_json(folder.record)
     settings = private_settings(
         init_timeout=_INIT_SECONDS, x_stats_pid=os.getppid(), x_transaction_log_flush_interval=_FLUSH_SECONDS
@@ -102,7 +95,7 @@ def _destination(folder: RunFolder, config: WandbConfig) -> dict[str, Any]:
     return {"project": "affectnet", "name": folder.path.resolve().name, **chosen}
 
 
-def _log(run: "wandb.Run", rows: Iterable[Row], next_step: int) -> int:
+def _log(run: wandb.Run, rows: Iterable[Row], next_step: int) -> int:
     """Log the rows from `next_step` on, and return the step that comes after them."""
     for row in rows:
         if (step := int(row["step"])) >= next_step:

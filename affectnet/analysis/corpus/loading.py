@@ -18,6 +18,8 @@ from affectnet.signals.base import Signal
 from affectnet.signals.catalog import check_coverage, load_signal
 from affectnet.signals.config import SignalConfig
 from affectnet.signals.lexicon import Lexicon
+lazy from affectnet.inference.signals import ModelSignal  # torch takes longer to load than a lexicon's whole analysis
+lazy from affectnet.storage.checkpoint import Checkpoint
 
 MAX_CLASSES = 100
 _BASELINE = re.compile(r"0|no|true|real|credible|no[nt].*", re.IGNORECASE)
@@ -39,7 +41,7 @@ def load_study(config: DataConfig, task: str, split: Split | None = None) -> Stu
             rows += [start + place for place, _ in examples]
             found += [(thread, place, labels) for place, labels in examples]
             start += len(thread.posts)
-    used = sorted({label for *_, labels in found for label in labels})
+    used = sorted({*labels for *_, labels in found})
     require(len(used) > 1, f"{name} has fewer than two classes with rows in them, so there is nothing to compare.")
     require(
         len(used) <= MAX_CLASSES,
@@ -112,9 +114,6 @@ def _signal(name: str, config: SignalConfig, root: str) -> Signal:
 
 def _model(name: str, config: SignalConfig) -> Signal:
     """A checkpoint with several heads is read through its emotion head."""
-    from affectnet.inference.signals import ModelSignal  # torch takes longer to load than a lexicon's whole analysis
-    from affectnet.storage.checkpoint import Checkpoint
-
     signal = ModelSignal.load(name, config)
     if isinstance(signal.model, Checkpoint) and not config.columns:
         emotions = [head for head in signal.heads if signal.model.heads[head].task.head == "emotion"]

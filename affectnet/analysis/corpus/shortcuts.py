@@ -54,8 +54,8 @@ def _deciding(study: Study, cues: Cues) -> Iterator[Shortcut]:
     totals = np.diff(cues.present.indptr)
     common = np.flatnonzero(totals >= max(2, MIN_COVERAGE * study.sizes.min()))
     hits = cues.present[:, common].T @ study.members.astype(np.float64)
-    for index, label in np.argwhere(_decides(study, hits, totals[common], len(common))):
-        name, rows = cues.names[common[index]], cues.rows(common[index])
+    for index, label in np.argwhere(_decides(study, hits, totals[common], len(common))).tolist():
+        name, rows = cues.names[common[index]], cues.rows(int(common[index]))
         sample = [study.spec.clean(study.texts[row]) for row in rows[:: -(-len(rows) // _SAMPLE)]]
         # Cleaning writes every link as this word.
         left = sum(("http" if name == " a link" else name) in cues_of(text) for text in sample)
@@ -130,7 +130,7 @@ def _groups(study: Study) -> Iterator[Alert]:
     counts: dict[str | None, Floats] = defaultdict(lambda: np.zeros(len(study.classes)))
     for group, labels in zip(study.groups, study.members, strict=True):
         counts[group] += labels
-    known, blind = sum(own.max() for own in counts.values()), study.sizes.max()
+    known, blind = sum(float(own.max()) for own in counts.values()), float(study.sizes.max())
     if len(study.texts) >= 10 * len(counts) and known - blind > max(len(study.texts) - blind, 1) / 2:
         yield Alert(
             f"The event or group alone gives the label of {known / len(study.texts):.0%} of the rows (the largest "

@@ -33,7 +33,7 @@ class Repeat:
 
 def find_repeats(preparation: Preparation) -> list[Repeat]:
     """The first `MAX_LISTED` removed threads and replies of each corpus, with the closest held-out post."""
-    removed = [own for name in preparation.corpora for own in list(_removed(preparation, name))[:MAX_LISTED]]
+    removed = [*list(_removed(preparation, name))[:MAX_LISTED] for name in preparation.corpora]
     if not removed:
         return []
     held_out = [
@@ -43,7 +43,7 @@ def find_repeats(preparation: Preparation) -> list[Repeat]:
         if thread.split != "train"
         for post in thread.posts
     ]
-    closest = _closest(preparation, [place for places in removed for place in places], held_out)
+    closest = _closest(preparation, [*places for places in removed], held_out)
     # Any one of a thread's sources may be the one that took it out.
     return [max((next(closest) for _ in places), key=lambda repeat: repeat.likeness) for places in removed]
 

@@ -23,7 +23,7 @@ class SavedRun:
     """A run's folder, or a checkpoint that stands alone."""
 
     @classmethod
-    def find(cls, given: str | Path) -> "SavedRun":
+    def find(cls, given: str | Path) -> SavedRun:
         """A run's `best.ckpt` stands for its folder."""
         path = Path(given).expanduser()
         if not path.is_dir():
@@ -82,21 +82,21 @@ class SavedRun:
         return load_config(self.checkpoint.config) if self.checkpoint and self.checkpoint.config else None
 
     @cached_property
-    def folds(self) -> list["SavedRun"]:
+    def folds(self) -> list[SavedRun]:
         """Those that have started."""
         return self._inner("fold-*")
 
     @cached_property
-    def stages(self) -> list["SavedRun"]:
+    def stages(self) -> list[SavedRun]:
         return self._inner("stages/*")
 
     @property
-    def scored(self) -> list["SavedRun"]:
+    def scored(self) -> list[SavedRun]:
         """The runs whose predictions together are this one's: its finished folds, or itself."""
         return [fold for fold in self.folds if fold.metrics] or self.folds[:1] or [self]
 
     @property
-    def model(self) -> "SavedRun":
+    def model(self) -> SavedRun:
         """The run whose checkpoint and split are looked into: itself, or its first fold."""
         return self.scored[0]
 
@@ -122,7 +122,7 @@ class SavedRun:
         )
         return asked or ("test" if tested else "validation")
 
-    def _inner(self, pattern: str) -> list["SavedRun"]:
+    def _inner(self, pattern: str) -> list[SavedRun]:
         def natural(path: Path) -> str:
             return re.sub(r"\d+", lambda number: number[0].zfill(9), path.name)
 

@@ -23,7 +23,7 @@ _ARTICLE = "news content.json"
 def read_fakenewsnet(path: Path, source: Source) -> Corpus:
     """Every row of the CSV files. The URL is never kept: its form alone gives the label away."""
     sites = chosen_subset(source.subset, SITES, path)
-    items = [item for site in sites for label in VERACITY.labels for item in _items(path, site, label, source)]
+    items = [*_items(path, site, label, source) for site in sites for label in VERACITY.labels]
     threads = [thread for thread, _ in items]
     notes = _conflicts(threads)
     if source.content != "title":

@@ -88,7 +88,7 @@ def _parse_written_time(text: str) -> datetime:
     try:
         # The readings differ if the year is missing, or if day and month could be swapped.
         time, other = read(2000, False), read(2004, not re.match(r"\d{4}", text))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError("is not a time. Write it as 2024-02-01 or 2024-02-01T13:30+01:00") from None
     if time != other:
         raise ValueError("is ambiguous as to day, month and year. Write it year first, as 2024-02-01")

@@ -85,7 +85,7 @@ def _read(tables: dict[Split | None, Table], columns: Columns, notes: list[str])
             files[split] = _single_posts(entries)
         notes += remarks(table, files[split])
     notes += separate_ids(files)
-    corpus.threads = [thread for threads in files.values() for thread in threads]
+    corpus.threads = [*threads for threads in files.values()]
     for name in _HEADS:
         if name in targets:
             targets[name].multi_label |= bool(columns.label_separator) and len(targets) == 1

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy import datasets
+
 from affectnet.corpora.tables.objects import dataset_rows
 from affectnet.corpora.tables.rows import Table
 from affectnet.errors import UserError
@@ -11,8 +13,6 @@ from affectnet.errors import UserError
 
 def open_hub(name: str, subset: list[str] | None) -> dict[str, Table]:
     """`name` is `owner/dataset`, with or without `hf://`, or a local dataset folder."""
-    import datasets
-
     name = name.removeprefix("hf://")
     if subset and len(subset) > 1:
         raise UserError(f"The subset of {name} must be one configuration, not {', '.join(subset)}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from affectnet.corpora.records import Post
 from affectnet.corpora.source import Columns
@@ -13,8 +13,6 @@ from affectnet.corpora.tables.cells import MISSING, cell_text, parse_fact, parse
 from affectnet.corpora.tables.rows import Row, Table
 from affectnet.corpora.twitter import POST_COUNTS
 from affectnet.errors import UserError
-
-T = TypeVar("T")
 
 _POST_FACTS = (*POST_COUNTS, "has_media")
 _USER_COLUMN = re.compile(r"user[._ ](.+)")
@@ -101,7 +99,7 @@ class Layout:
         id = self._parse(row, column, _parse_link)
         return None if id in MISSING else id
 
-    def _parse(self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
+    def _parse[T](self, row: Row, column: str, parse: Callable[[Any], T]) -> T:
         value = row.cells[column]
         try:
             return parse(value)

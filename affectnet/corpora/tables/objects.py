@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from datasets.io.parquet import ParquetDatasetReader
+
 from affectnet.corpora.tables.delimited import read_lines
 from affectnet.corpora.tables.headers import FENCES, Reader
 from affectnet.errors import UserError
@@ -55,8 +57,6 @@ def _parse(text: str, path: Path, line: int) -> Any:
 
 
 def open_parquet(path: Path) -> tuple[list[str], Reader]:
-    from datasets.io.parquet import ParquetDatasetReader
-
     with _reading_parquet(path):
         # Unlike `load_dataset`, the reader never calls the Hub.
         dataset = ParquetDatasetReader(glob.escape(str(path.absolute())), streaming=True).read()

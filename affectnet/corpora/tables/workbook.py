@@ -11,6 +11,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
+lazy import openpyxl
+
 from affectnet.corpora.limits import HEADER_SEARCH_LINES
 from affectnet.corpora.tables.headers import Record, Records, is_header, missing_columns
 from affectnet.errors import UserError
@@ -47,8 +49,6 @@ def find_records(path: Path, expect: Sequence[str]) -> Records:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
-    import openpyxl
-
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles, which we do not read.
             book = openpyxl.load_workbook(path, read_only=True, data_only=True)

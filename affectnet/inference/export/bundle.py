@@ -35,7 +35,7 @@ def for_strangers(checkpoint: Checkpoint, heads: Iterable[str]) -> Checkpoint:
     needed = with_links(checkpoint, heads)
     kept = {name: head for name, head in checkpoint.heads.items() if name in needed}
     dropped = checkpoint.heads.keys() - needed
-    signals = {name for head in kept.values() if head.task.features for name in head.task.features.pools}
+    signals = {*head.task.features.pools for head in kept.values() if head.task.features}
     prefixes = tuple(f"network.heads.{name}." for name in dropped)
     return Checkpoint(
         pretrained=checkpoint.pretrained if checkpoint.is_classical else _pathless(checkpoint.pretrained),
@@ -79,7 +79,7 @@ def example_rows(predictor: Predictor) -> list[dict[str, Any]]:
     scores = predictor.predict_threads([*([post] for post in posts[:3]), posts[3:]])
     return [
         {"id": post.id, "parent": post.parent, "text": post.text, **own, "expected": score}
-        for post, own, score in zip(posts, columns, (score for thread in scores for score in thread), strict=True)
+        for post, own, score in zip(posts, columns, (*thread for thread in scores), strict=True)
     ]
 
 
