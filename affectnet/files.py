@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def digest(values: Iterable[Any]) -> str:
 
 def digest_files(path: Path, pattern: str = "*") -> str:
     """A name for a file's content, or for the names and contents of the files below a folder."""
-    if path.is_file():
+    if is_file(path):
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]
     files = sorted(

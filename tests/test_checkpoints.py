@@ -8,11 +8,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
 from affectnet.errors import UserError
 from affectnet.files import digest_files
+from affectnet.models.classical import Classifier
 from affectnet.storage.checkpoint import FORMAT_VERSION, Checkpoint, find_checkpoints
 from tests.support import read_history, read_jsonl, read_metrics
 
@@ -75,6 +77,15 @@ def test_a_released_checkpoint_predicts_what_it_did(cli, tmp_path, folder, name)
         assert row["predictions"].keys() == before.keys()
         for task, result in row["predictions"].items():
             assert result["probabilities"] == pytest.approx(before[task], abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["svm", "linear_svm", "logistic", "majority", "random"])
+def test_a_classifier_of_an_earlier_scikit_learn_predicts_what_it_did(kind):
+    folder = RELEASED[0].with_name("classifiers")
+    stored = json.loads((folder / "expected.json").read_text())
+    classifier = Classifier.from_bytes((folder / f"{kind}.skops").read_bytes())
+    found = classifier.predict(stored["texts"], np.float32(stored["features"]))
+    assert found == pytest.approx(np.array(stored["probabilities"][kind]), abs=1e-5)
 
 
 def fit_again(cli, folder, run):

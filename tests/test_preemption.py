@@ -3,6 +3,7 @@
 AFFECTNET_INTERRUPTIONS sets the number of random interruptions, and AFFECTNET_INTERRUPTIONS_SEED their seed.
 """
 
+import errno
 import functools
 import os
 import resource
@@ -20,6 +21,7 @@ from pytorch_lightning.plugins import MixedPrecision
 from affectnet.cli.main import run
 from affectnet.errors import UserError
 from affectnet.experiments import run as fitting
+from affectnet.files import digest_files
 from affectnet.storage import claim
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.history import History
@@ -245,3 +247,20 @@ def test_a_job_without_scontrol_says_that_it_is_saved_but_not_requeued(tmp_path,
 
     with pytest.raises(UserError, match="saved, but Slurm did not requeue job 7: scontrol is not"):
         requeue("7")
+
+
+@pytest.mark.parametrize("name", ["last.ckpt", "history.csv", "run.json", "metrics.json"])
+def test_a_file_that_the_disk_fails_to_look_up_is_not_taken_for_missing(cli, command, tmp_path, name):
+    folder, stat = tmp_path / "run", os.stat
+    stop_at(6, command(folder))
+    before = digest_files(folder, "*.ckpt"), read_history(folder)
+
+    def stale(path, **options):
+        if str(path) == str(folder / name):
+            raise OSError(errno.ESTALE, "Stale file handle", str(path))
+        return stat(path, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "stat", stale)
+        assert f"{name}: Stale file handle" in cli(*command(folder), fails=True).err
+    assert (digest_files(folder, "*.ckpt"), read_history(folder)) == before

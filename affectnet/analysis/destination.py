@@ -4,6 +4,7 @@ from pathlib import Path
 
 from affectnet.errors import require
 from affectnet.files import read_json
+from affectnet.paths import exists, is_file, is_folder
 
 INDEX = "affectnet-files.json"
 """Lists the files that belong to the page. Nothing else in its folder is ever removed."""
@@ -25,14 +26,16 @@ def listed_files(page: Path) -> list[Path]:
 
 def check_destination(page: Path, overwrite: bool = False) -> None:
     """Refuse to write over anything but an earlier page."""
-    require(page.suffix.lower() == ".html" and not page.is_dir(), f"--output must be a file that ends in .html: {page}")
+    require(
+        page.suffix.lower() == ".html" and not is_folder(page), f"--output must be a file that ends in .html: {page}"
+    )
     folder = files_folder(page)
-    require(folder.is_dir() or not folder.exists(), f"{folder} is in the way of the page's files. Change --output.")
+    require(is_folder(folder) or not exists(folder), f"{folder} is in the way of the page's files. Change --output.")
     if overwrite:
         return
     cure = "Choose another --output, or add --overwrite."
-    if page.is_file() and page.stat().st_size:
+    if is_file(page) and page.stat().st_size:
         with page.open("rb") as file:
             require(_MARK in file.read(512), f"{page} exists and is not a page of affectnet's. {cure}")
-    if folder.is_dir() and any(folder.iterdir()):
-        require((folder / INDEX).exists(), f"{folder} exists and does not hold a page's files. {cure}")
+    if is_folder(folder) and any(folder.iterdir()):
+        require(exists(folder / INDEX), f"{folder} exists and does not hold a page's files. {cure}")

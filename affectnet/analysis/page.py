@@ -29,6 +29,7 @@ from affectnet.analysis.destination import INDEX, check_destination, files_folde
 from affectnet.analysis.figures import render, shorten
 from affectnet.files import cannot_write, replacing, write_json
 from affectnet.inference.output import as_text
+from affectnet.paths import exists
 
 _log = logging.getLogger(__name__)
 
@@ -142,7 +143,7 @@ class Page:
             stem=lambda block: stems[id(block)],
             png=lambda block: base64.b64encode(files[f"{stems[id(block)]}.png"]).decode(),
         )
-        if path.exists():
+        if exists(path):
             _log.info(f"Replacing {path}.")
         try:
             _store(path, html.encode(errors="replace"), files)

@@ -18,6 +18,7 @@ from affectnet.cli.options import (
     table_settings,
 )
 from affectnet.errors import require
+from affectnet.paths import exists
 lazy from affectnet.cli.printing import print_data, show
 lazy from affectnet.corpora.catalog import FORMATS, recognise
 lazy from affectnet.corpora.published.addresses import download_command
@@ -82,7 +83,7 @@ def check(options: Namespace) -> None:
         print_data(inspect_data(config_from(options).data))
         return
     path = Path(options.path).expanduser()
-    by_name = options.path in FORMATS.keys() - {"table"} and not path.exists()
+    by_name = options.path in FORMATS.keys() - {"table"} and not exists(path)
     name = options.format or (options.path if by_name else recognise(path))
     corpus = {"format": name, "path": None if by_name else options.path} | table_settings(options)
     root = {"root": options.data_root} if options.data_root else {}

@@ -12,6 +12,7 @@ from rich.text import Text
 from affectnet.cli.options import Commands, add_table_options, named_columns
 from affectnet.cli.printing import make_table, printable, show
 from affectnet.errors import require
+from affectnet.paths import exists, is_file
 lazy from affectnet.analysis.destination import check_destination
 lazy from affectnet.analysis.explanation import explanation_page
 lazy from affectnet.files import write_json
@@ -78,14 +79,14 @@ def _check(options: Namespace) -> None:
     if text is not None:
         require(options.post is options.thread is None, "--post and --thread choose from a table: give --file.")
         require(not re.search("[\ud800-\udfff]", text), "TEXT is not valid UTF-8. Use --file with --encoding.")
-        is_table = re.fullmatch(r"\S{1,200}\.(csv|tsv|jsonl?|xlsx|parquet)(\.gz)?", text) and Path(text).is_file()
+        is_table = re.fullmatch(r"\S{1,200}\.(csv|tsv|jsonl?|xlsx|parquet)(\.gz)?", text) and is_file(Path(text))
         require(not is_table, f"{text} is a file. To explain a row of it, give --file {text}.")
     if not output:
         return
     require(output.suffix.lower() in (".html", ".json"), f"--output must end in .html or .json: {output}")
     require(not options.file or output.resolve() != options.file.resolve(), "--output is the input file.")
     if output.suffix.lower() == ".json":
-        require(options.overwrite or not output.exists(), f"{output} exists. Choose another, or add --overwrite.")
+        require(options.overwrite or not exists(output), f"{output} exists. Choose another, or add --overwrite.")
     else:
         check_destination(output, options.overwrite)
 

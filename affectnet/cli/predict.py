@@ -8,6 +8,7 @@ from pathlib import Path
 
 from affectnet.cli.options import Commands, add_table_options, named_columns
 from affectnet.errors import require
+from affectnet.paths import is_file
 lazy from affectnet.files import replacing
 lazy from affectnet.inference.devices import ParallelPredictor
 lazy from affectnet.inference.output import is_scored_table, write_csv, write_jsonl
@@ -44,7 +45,7 @@ def register(commands: Commands) -> None:
 
 def run(options: Namespace) -> None:
     output: Path | None = options.output
-    require(options.table.is_file(), f"There is no file {options.table}.")
+    require(is_file(options.table), f"There is no file {options.table}.")
     if output:
         _check_output(output, options.table)
 
@@ -52,7 +53,7 @@ def run(options: Namespace) -> None:
     first = Checkpoint.load(files[0])
     table, columns = open_for(first, options.table, named_columns(options), options.encoding)
     separator = _SEPARATORS.get(output.suffix.lower()) if output else None
-    if output and output.is_file() and output.stat().st_size:
+    if output and is_file(output) and output.stat().st_size:
         require(
             options.overwrite or is_scored_table(output, table.header, separator),
             f"{output} holds something other than this table's columns and predictions. "
@@ -84,4 +85,4 @@ def _check_output(output: Path, table: Path) -> None:
         output.suffix.lower() in (".jsonl", *_SEPARATORS),
         f"--output must end in .jsonl, .csv or .tsv: {output}",
     )
-    require(not (output.is_file() and output.samefile(table)), "--output is the input file. Choose another name.")
+    require(not (is_file(output) and output.samefile(table)), "--output is the input file. Choose another name.")

@@ -11,6 +11,7 @@ from affectnet.cli.options import DOTTED_HELP, Commands, add_run_options, config
 from affectnet.cli.submit import add_cluster_options, resources_from
 from affectnet.cluster.resources import Resources
 from affectnet.errors import require
+from affectnet.paths import is_file
 from affectnet.training import interrupts
 lazy from affectnet.cli.printing import make_table, show
 lazy from affectnet.cluster.sweep_job import SweepJob
@@ -66,7 +67,7 @@ def run(options: Namespace) -> int:
 def _ranges(options: Namespace) -> Tree:
     written = {}
     if file := options.space:
-        require(file.is_file(), f"There is no file {file}.")
+        require(is_file(file), f"There is no file {file}.")
         written = parse_yaml(file.read_bytes(), str(file))
         require(isinstance(written, dict), f"{file} must hold lines such as `model.dropout: float:0:0.3`.")
     require(all("=" in own for own in options.param), "--param takes KEY=RANGE, as in model.dropout=float:0:0.3.")

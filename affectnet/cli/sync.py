@@ -7,6 +7,7 @@ from pathlib import Path
 from affectnet.cli.options import Commands
 from affectnet.errors import UserError, require
 from affectnet.experiments.config import load_config
+from affectnet.paths import exists
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.tracking import sync
 
@@ -26,7 +27,7 @@ def run(options: Namespace) -> int:
     for path in options.runs:
         folder = RunFolder(path.expanduser())
         try:
-            require(folder.record.exists(), f"{path} has no run.json: it is not the folder of a run that has started.")
+            require(exists(folder.record), f"{path} has no run.json: it is not the folder of a run that has started.")
             sync(folder, load_config(folder.config).wandb)
         except UserError as error:
             _log.error(f"affectnet: {error}")

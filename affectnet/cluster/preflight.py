@@ -18,6 +18,7 @@ from affectnet.errors import UserError, require
 from affectnet.experiments.setup import Setup
 from affectnet.experiments.stages import stage_configs, with_stage_paths
 from affectnet.files import read_json
+from affectnet.paths import exists
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.config import TrainerConfig
 
@@ -66,8 +67,8 @@ def check_space(run: Setup, folders: Sequence[RunFolder], taken: int = 0) -> int
     """The bytes that runs like this one will add to these folders. They must fit beside the `taken` ones."""
     best, last = checkpoint_sizes(run)
     peak = len(folders) * (best + 2 * last)
-    written = sum(path.stat().st_size for folder in folders for path in (folder.best, folder.last) if path.exists())
-    place = next(path for path in (folders[0].path, *folders[0].path.parents) if path.exists())
+    written = sum(path.stat().st_size for folder in folders for path in (folder.best, folder.last) if exists(path))
+    place = next(path for path in (folders[0].path, *folders[0].path.parents) if exists(path))
     free = shutil.disk_usage(place).free
     cache = run.data.prepared.folder
     _log.info(

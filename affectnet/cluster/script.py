@@ -16,6 +16,7 @@ from affectnet.cluster.resources import Options, Resources
 from affectnet.errors import UserError, require
 from affectnet.experiments.identity import code_version
 from affectnet.files import cannot_write, replacing
+from affectnet.paths import exists
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Job:
     def queue(self) -> str:
         """Returns the job's id."""
         for path, text in self.snapshots.items():
-            if not path.exists():
+            if not exists(path):
                 with replacing(path) as file:
                     file.write(text)
         job = sbatch(self.script, self.logs)

@@ -20,6 +20,7 @@ from affectnet.corpora.catalog import SAMPLE
 from affectnet.errors import UserError, require
 from affectnet.experiments.config import RunConfig, load_config
 from affectnet.experiments.fit import fit
+from affectnet.paths import exists, is_folder
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.interrupts import Interrupted
@@ -53,7 +54,7 @@ def check_cluster(folder: Path) -> None:
     _passed(f"{dist.get_backend()} all-reduce over {trainer.world_size} ranks on {trainer.num_nodes} node(s)")
 
     ranks.on_leader(lambda: _write_encoder(folder / "encoder"))
-    require(all(ranks.gather((folder / "encoder").is_dir())), f"{folder} is not on a file system that all nodes share.")
+    require(all(ranks.gather(is_folder(folder / "encoder"))), f"{folder} is not on a file system that all nodes share.")
     _check_locks(folder, ranks)
     _passed("the folder is shared, and a file lock keeps other ranks out")
 
@@ -78,7 +79,7 @@ def _check_resume(whole: RunConfig, folder: RunFolder, ranks: Ranks) -> int:
     """Returns the step at which the run was stopped."""
 
     def interrupt() -> None:
-        while not folder.last.exists():
+        while not exists(folder.last):
             time.sleep(0.005)
         os.kill(os.getpid(), signal.SIGUSR1)
 

@@ -16,6 +16,7 @@ from affectnet.experiments.seeds import check_seeds, seed_configs
 from affectnet.experiments.setup import Setup
 from affectnet.experiments.stages import stage_configs
 from affectnet.files import digest
+from affectnet.paths import exists
 from affectnet.storage.checkpoint import find_checkpoint
 from affectnet.storage.run_folder import RunFolder
 
@@ -30,7 +31,7 @@ class Submission(Job):
         root = config.folder.path
         config = as_job(config, resources)
         if seeds:
-            require(not config.folder.record.exists(), f"{root} holds a single run. Choose another --run_dir.")
+            require(not exists(config.folder.record), f"{root} holds a single run. Choose another --run_dir.")
             config = replace(config, wandb=replace(config.wandb, group=config.wandb.group or root.name))
         if not (unfinished := check_runs([seed_configs(config, seeds) if seeds else [config]])):
             return None
@@ -59,7 +60,7 @@ def check_runs(recipes: Iterable[Sequence[RunConfig]]) -> dict[int, RunConfig]:
     for runs in recipes:
         first, folders = check_seeds(runs), []
         for run, place in zip(runs, places, strict=False):
-            if run.folder.metrics.exists():
+            if exists(run.folder.metrics):
                 _log.info(f"{run.folder.path} is already finished.")
             else:
                 unfinished[place] = run

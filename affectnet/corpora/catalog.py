@@ -29,6 +29,7 @@ from affectnet.corpora.records import Corpus
 from affectnet.corpora.source import Source
 from affectnet.corpora.tables.corpus import read_hub, read_table
 from affectnet.errors import UserError, require
+from affectnet.paths import exists, is_file, is_folder
 
 HUB = "hf://"
 SAMPLE = Path(__file__).parent.parent / "sample" / "threads.csv"
@@ -112,7 +113,7 @@ def locate(name: str, source: Source, root: str) -> Path:
 
 
 def _holds_anything(path: Path) -> bool:
-    return any(path.glob("*")) if path.is_dir() else path.exists()
+    return any(path.glob("*")) if is_folder(path) else exists(path)
 
 
 def files_of(name: str, source: Source, root: str) -> list[Path]:
@@ -122,7 +123,7 @@ def files_of(name: str, source: Source, root: str) -> list[Path]:
         path = locate(name, source, root)
         paths = [path / part for part in format_of(name, source).parts] or [path]
     for split, file in source.held_out_files().items():
-        if not file.exists():
+        if not exists(file):
             raise UserError(f"There is no file {file}. Check data.corpora.{name}.{split}_path.")
         paths.append(file)
     return paths
@@ -141,9 +142,9 @@ def read_corpus(name: str, source: Source, root: str = ".") -> Corpus:
 def recognise(path: Path) -> str:
     """The name of the format that a file or folder is in. A missing folder is known by its name."""
     for name, entry in FORMATS.items():
-        if path.name == entry.folder and not path.is_file():
+        if path.name == entry.folder and not is_file(path):
             return name
-    if not path.is_dir():
+    if not is_folder(path):
         return "table"
     markers = {name: ORIGINS[name].markers for name in FORMATS if name in ADDRESSES}
     for level in ("*/" * depth for depth in range(MAX_DEPTH)):

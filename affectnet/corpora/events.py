@@ -15,6 +15,7 @@ from affectnet.corpora.tables.rows import open_table
 from affectnet.corpora.threads import build_thread
 from affectnet.corpora.twitter import post_from_tweet, tweets_in
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 
 _TABLES = ("events.csv", "events.tsv", "events.jsonl", "events.parquet")
 _TWEET_SUFFIXES = (".json", ".jsonl")
@@ -34,10 +35,10 @@ class _Event:
 
 def read_events(path: Path, source: Source) -> Corpus:
     """`[<split>/]<label>/<event>/**/*.json[l]` of API v1.1 or v2, or one flat table."""
-    if path.is_file():
+    if is_file(path):
         return _read_flat(path, source)
     root = _unwrapped(path)
-    if tables := [root / name for name in _TABLES if (root / name).is_file()]:
+    if tables := [root / name for name in _TABLES if is_file(root / name)]:
         return _read_flat(tables[0], source)
     source.refuse_held_out_files(root)
     return _read_folders(root)

@@ -11,17 +11,18 @@ from numpy.typing import NDArray
 from affectnet.errors import UserError
 from affectnet.files import replacing
 from affectnet.home import cache_folder
+from affectnet.paths import exists
 
 
 def cached_array(name: str, compute: Callable[[], NDArray[np.float32]]) -> NDArray[np.float32]:
     """Of any number of ranks and jobs that ask at once, one computes it. A read-only or full cache is no fault."""
     path = cache_folder() / f"{name}.npy"
     with ExitStack() as stack:
-        if not path.exists():
+        if not exists(path):
             with suppress(OSError):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(path.with_suffix(".lock")))
-        if path.exists():
+        if exists(path):
             return cast(NDArray[np.float32], np.load(path))
         values = compute()
         with suppress(UserError), replacing(path, "wb") as file:

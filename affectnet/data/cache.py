@@ -24,6 +24,7 @@ from affectnet.data.task import PARTS, Examples, TaskData, TaskSpec
 from affectnet.errors import UserError
 from affectnet.files import digest, digest_files, read_json, replacing, write_json
 from affectnet.home import cache_folder
+from affectnet.paths import exists
 
 _TASK_KEYS = (
     "corpus",
@@ -59,11 +60,11 @@ def prepare(config: DataConfig, reader: Reader) -> PreparedData:
     preparation = Preparation(config) if any(map(is_on_hub, config.used_corpora().values())) else None
     name = digest([*_ingredients(config), *_reading(config, reader), preparation and preparation.digests])
     folder = cache_folder() / "data" / name
-    if not folder.exists():
+    if not exists(folder):
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")), _collector_paused():
-                if not folder.exists():
+                if not exists(folder):
                     _write(folder, preparation or Preparation(config), reader)
         except OSError as error:
             raise UserError(f"Cannot prepare the data in {folder.parent}: {error}. See AFFECTNET_HOME.") from error

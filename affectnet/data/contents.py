@@ -7,6 +7,7 @@ from pathlib import Path
 
 from affectnet.files import digest, digest_files
 from affectnet.home import cache_folder
+from affectnet.paths import is_file
 
 SETTLING_SECONDS = 3
 """A file's clock may tick only every two seconds, so a newer one could change again without a trace."""
@@ -35,7 +36,7 @@ def _statuses(path: Path) -> list[tuple[str, int, int, int, int]]:
     """Paths are strings here: PHEME has 100,000 files, and `Path` would take most of the time."""
     below = (f"{folder}/{name}" for folder, _, names in os.walk(path, followlinks=True) for name in names)
     statuses = []
-    for file in [str(path)] if path.is_file() else sorted(below):
+    for file in [str(path)] if is_file(path) else sorted(below):
         with suppress(FileNotFoundError):  # a dangling link
             status = os.stat(file)  # noqa: PTH116
             statuses.append((file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

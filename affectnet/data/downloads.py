@@ -13,6 +13,7 @@ from affectnet.corpora.published.unpacking import ARCHIVES, MAX_BYTES, unpack
 from affectnet.data.inventory import Resource, list_resources
 from affectnet.errors import UserError, require
 from affectnet.files import cannot_write
+from affectnet.paths import exists
 
 _log = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ def _install(resource: Resource, mirror: str | None, progress: Progress) -> None
             rows = _stage(resource, staged, mirror, progress)
             if not address.accepts(rows):
                 aside = folder.with_name(f"{folder.name}.unchecked")
-                if not aside.exists():
+                if not exists(aside):
                     staged.rename(aside)
                 raise UserError(
                     f"The download of {name} has {_against_expected(resource, rows)}, so scores on it may not "

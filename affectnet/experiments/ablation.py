@@ -15,6 +15,7 @@ from affectnet.experiments.fit import fit_part
 from affectnet.experiments.seeds import check_seeds, seed_configs
 from affectnet.experiments.setup import Setup
 from affectnet.experiments.systems import FULL, WITHOUT
+from affectnet.paths import exists
 from affectnet.training import interrupts
 from affectnet.training.progress import Schedule
 from affectnet.training.transfer import plan_heads
@@ -48,7 +49,7 @@ class Ablation:
         target = target or (tasks[0] if len(tasks) == 1 else "")
         require(target in tasks, f"Name the task to score with --target: {', '.join(tasks)}.")
         path = config.folder.path
-        require(not config.folder.record.exists(), f"{path} holds a single run. Choose another --run_dir.")
+        require(not exists(config.folder.record), f"{path} holds a single run. Choose another --run_dir.")
 
         full = copy.deepcopy(config)
         full.wandb = replace(config.wandb, name=None)
@@ -92,7 +93,7 @@ class Ablation:
             self.check()
             runs = [*seed for seed in zip(*self.arms.values(), strict=True)]
             # Settled before any trains, so that every rank goes through the same list.
-            unfinished = [run for run in runs if not run.folder.metrics.exists()]
+            unfinished = [run for run in runs if not exists(run.folder.metrics)]
             for number, run in enumerate(unfinished, len(runs) - len(unfinished) + 1):
                 if signal := interrupts.received():
                     raise interrupts.Interrupted(signal)

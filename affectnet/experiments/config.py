@@ -14,6 +14,7 @@ from jsonargparse import ArgumentError, ArgumentParser
 
 from affectnet.data.config import DataConfig
 from affectnet.errors import UserError, require
+from affectnet.paths import exists, is_file
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training.config import CheckpointConfig, ModelConfig, TrainerConfig, WandbConfig
 
@@ -71,10 +72,10 @@ def recipe_names() -> list[str]:
 def read_config(source: str | Path, _within: tuple[Path, ...] = ()) -> Tree:
     """A YAML file or a recipe, on top of those that it `extends`."""
     path = Path(source).expanduser()
-    if not path.is_file():
+    if not is_file(path):
         path = RECIPES / f"{source}.yaml"
         require(
-            path.is_file(),
+            is_file(path),
             f"'{source}' is neither a file nor a recipe. Recipes: {', '.join(recipe_names())}.",
         )
     require(path.resolve() not in _within, f"{path} extends itself.")
@@ -84,7 +85,7 @@ def read_config(source: str | Path, _within: tuple[Path, ...] = ()) -> Tree:
     if base is None:
         return merge([tree])
     beside = path.parent / str(base)
-    return merge([read_config(beside if beside.is_file() else str(base), (*_within, path.resolve())), tree])
+    return merge([read_config(beside if is_file(beside) else str(base), (*_within, path.resolve())), tree])
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
@@ -173,10 +174,10 @@ def _make_paths_absolute(config: RunConfig) -> None:
     """So that the saved config runs from any folder."""
     places: list[tuple[Any, str]] = [(config, "run_dir"), (config, "init_from"), (config.data, "root")]
     places += [(c, key) for c in config.data.corpora.values() for key in ("path", "validation_path", "test_path")]
-    if Path(config.model.encoder).expanduser().exists():  # otherwise a name on the Hub
+    if exists(Path(config.model.encoder).expanduser()):  # otherwise a name on the Hub
         places.append((config.model, "encoder"))
     for name, signal in config.data.signals.items():
-        if (signal.kind or name) != "model" or Path(signal.path or "").expanduser().exists():
+        if (signal.kind or name) != "model" or exists(Path(signal.path or "").expanduser()):
             places.append((signal, "path"))
     for section, key in places:
         if (path := getattr(section, key)) and "://" not in path:

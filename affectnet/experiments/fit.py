@@ -12,6 +12,7 @@ from affectnet.experiments.run import run_once
 from affectnet.experiments.setup import Setup
 from affectnet.experiments.stages import stage_configs
 from affectnet.files import write_json
+from affectnet.paths import exists
 from affectnet.storage.claim import claim
 from affectnet.storage.run_folder import RunFolder
 from affectnet.training import interrupts
@@ -34,7 +35,7 @@ def fit(config: RunConfig, *, test: bool = True, pruner: Pruner | None = None) -
         if config.folds:
             require(test and not pruner, "Cross-validation scores each fold's test rows, so it cannot be swept.")
             return _cross_validate(config, stages)
-        if not all(stage.folder.metrics.exists() for stage in stages):
+        if not all(exists(stage.folder.metrics) for stage in stages):
             Setup.of(config, run_models=False)  # so that a mistake shows now, and not after the stages
         for stage in stages:
             fit_part(stage)
@@ -63,7 +64,7 @@ def fit_part(config: RunConfig) -> RunFolder:
     """`fit` for one of several runs in a process. Every rank returns once its files are written."""
     fit(config)
     folder = config.folder
-    while not folder.metrics.exists():  # the other ranks wait for rank 0, whose files the next part may read
+    while not exists(folder.metrics):  # the other ranks wait for rank 0, whose files the next part may read
         time.sleep(0.2)
     gc.collect()  # a Trainer and its model refer to each other, and the next part needs their memory
     return folder

@@ -12,6 +12,7 @@ from affectnet import __version__
 from affectnet.errors import UserError, require
 from affectnet.experiments.config import RunConfig, flatten, load_config
 from affectnet.files import read_json, replacing, write_json
+from affectnet.paths import exists
 from affectnet.storage.run_folder import RunFolder
 
 _MAY_CHANGE = (
@@ -43,13 +44,13 @@ _PACKAGE = Path(__file__).parent.parent
 
 def check_folder(folder: RunFolder, config: RunConfig, contents: dict[str, str]) -> None:
     """Refuse a folder that holds a different run, naming what differs."""
-    if not folder.record.exists():
+    if not exists(folder.record):
         for path in (folder.best, folder.last, folder.metrics, folder.history.path):
             require(
-                not path.exists(),
+                not exists(path),
                 f"{path} is not from a run that can be continued. Choose another --run_dir.",
             )
-        if folder.config.exists():
+        if exists(folder.config):
             require(
                 not _config_changes(load_config(folder.config), config),
                 f"{folder.config} would be overwritten. Choose another --run_dir.",
@@ -68,7 +69,7 @@ def record_run(folder: RunFolder, config: RunConfig, contents: dict[str, str]) -
     check_folder(folder, config, contents)
     with replacing(folder.config) as file:
         file.write(config.to_yaml())
-    if not folder.record.exists():
+    if not exists(folder.record):
         write_json(folder.record, {"id": secrets.token_hex(6), "code": code_version(), "contents": contents})
 
 

@@ -10,6 +10,7 @@ from filelock import FileLock
 from optuna.storages.journal import BaseJournalBackend
 
 from affectnet.files import cannot_write, replacing
+from affectnet.paths import exists
 
 
 class Journal(BaseJournalBackend):
@@ -40,4 +41,4 @@ class Journal(BaseJournalBackend):
             file.writelines(json.dumps(log) + "\n" for log in logs)
 
     def _text(self) -> str:
-        return self._path.read_text(encoding="utf-8") if self._path.exists() else ""
+        return self._path.read_text(encoding="utf-8") if exists(self._path) else ""

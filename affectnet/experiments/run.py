@@ -16,6 +16,7 @@ from affectnet.experiments.identity import record_run
 from affectnet.experiments.results import Metrics, calibrate, evaluate, summarise, write_predictions
 from affectnet.experiments.setup import Setup
 from affectnet.files import read_json, write_json
+from affectnet.paths import exists
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.claim import claim
 from affectnet.training import interrupts
@@ -34,9 +35,9 @@ def run_once(config: RunConfig, *, test: bool, pruner: Pruner | None) -> Metrics
         trainer = make_trainer(config.trainer)
         run = Setup.of(config)
         folder, leads = run.folder, trainer.is_global_zero
-        if leads and not folder.metrics.exists():
+        if leads and not exists(folder.metrics):
             stack.enter_context(claim(folder.path))
-        if folder.metrics.exists():
+        if exists(folder.metrics):
             _log.info(f"{folder.path} is already finished.")
             return read_json(folder.metrics) if leads else None
 

@@ -16,6 +16,7 @@ from affectnet.experiments.results import Metrics, evaluate, summarise, write_pr
 from affectnet.experiments.setup import describe_data, inherit_from_heads
 from affectnet.files import write_json
 from affectnet.inference.signals import restore_signals
+from affectnet.paths import exists
 from affectnet.signals.config import SignalConfig
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.run_folder import RunFolder
@@ -31,7 +32,7 @@ def score_checkpoint(
     """Returns the metrics on rank 0. With `output`, they and the predictions are written to that folder."""
     folder = RunFolder(output) if output else None
     require(
-        not folder or not (folder.metrics.exists() or folder.record.exists()),
+        not folder or not (exists(folder.metrics) or exists(folder.record)),
         f"{output} already holds results. Choose another --output.",
     )
     trainer = trainer or TrainerConfig()

@@ -19,6 +19,7 @@ from affectnet.experiments.identity import check_folder
 from affectnet.experiments.stages import STAGE, with_stage_paths
 from affectnet.files import digest_files
 from affectnet.inference.signals import ModelSignal, load_signal, restore_signals
+from affectnet.paths import exists
 from affectnet.signals.base import Signal
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
 from affectnet.storage.run_folder import RunFolder
@@ -54,7 +55,7 @@ class Setup:
         parent = _load_parent(config, contents) if run_models or STAGE not in (config.init_from or "") else None
         if not config.init_from and not config.model.classical.kind:
             encoder = Path(config.model.encoder)
-            contents["the encoder"] = content_digest(encoder) if encoder.exists() else config.model.encoder
+            contents["the encoder"] = content_digest(encoder) if exists(encoder) else config.model.encoder
         _check_signals(config)
 
         module = AffectNetModule(config.model, parent)

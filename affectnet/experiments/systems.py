@@ -13,6 +13,7 @@ from affectnet.data.task import Flags
 from affectnet.errors import UserError, require
 from affectnet.experiments.config import load_config
 from affectnet.experiments.identity import check_folder
+from affectnet.paths import exists, is_folder
 from affectnet.storage.predictions import Predictions, read_predictions
 from affectnet.storage.run_folder import RunFolder
 
@@ -35,7 +36,7 @@ class System:
     def auxiliary_tasks(self) -> set[str]:
         """Those that had no say in its best checkpoint, such as all but an ablation's target."""
         config = self.runs[0].config
-        tasks = load_config(config).data.tasks if config.exists() else {}
+        tasks = load_config(config).data.tasks if exists(config) else {}
         return {name for name, task in tasks.items() if not task.selects}
 
 
@@ -44,7 +45,7 @@ def find_systems(paths: Sequence[str | Path]) -> list[System]:
     folders = [Path(os.path.normpath(Path(path).expanduser().absolute())) for path in paths]
     folders = [folder.parent if folder.name == "best.ckpt" else folder for folder in folders]
     require(folders, "Name at least one run.")
-    if len(folders) == 1 and (arms := sorted(folders[0].glob(f"{WITHOUT}*/"))) and (folders[0] / FULL).is_dir():
+    if len(folders) == 1 and (arms := sorted(folders[0].glob(f"{WITHOUT}*/"))) and is_folder(folders[0] / FULL):
         folders = [folders[0] / FULL, *arms]
     require(len({folder.resolve() for folder in folders}) == len(folders), "One run is named twice.")
     shared = os.path.commonpath([folder.parent for folder in folders])
@@ -73,7 +74,7 @@ def find_replies(runs: Sequence[RunFolder], task: str, rows: Predictions, data_r
     """Which rows are replies. Only the corpus knows, so it is read again."""
     if (rows.ids == rows.threads).all():
         return np.zeros(len(rows), bool)
-    configs = [run.config for run in runs if run.config.exists()]
+    configs = [run.config for run in runs if exists(run.config)]
     require(configs, "--replies_only needs a folder that `fit` wrote, whose config names the corpus.")
     data = load_config(configs[0], {"data.root": data_root} if data_root else {}).data
     name = data.corpus_of(task)
@@ -88,24 +89,24 @@ def find_replies(runs: Sequence[RunFolder], task: str, rows: Predictions, data_r
 
 
 def _system(name: str, folder: Path) -> System:
-    require(folder.is_dir(), f"{folder} is not a folder. Give a run's folder, or one from `affectnet test --output`.")
+    require(is_folder(folder), f"{folder} is not a folder. Give a run's folder, or one from `affectnet test --output`.")
     if _is_run(own := RunFolder(folder)):
         runs = [own]
     else:
         runs = _by_seed(folder, [run for path in sorted(folder.iterdir()) if _is_run(run := RunFolder(path))])
-    finished = [run for run in runs if run.metrics.exists()]
+    finished = [run for run in runs if exists(run.metrics)]
     require(runs, f"{folder} holds neither a run nor seeds of one. Name each system's own folder.")
     require(finished, f"{folder} has not finished. Continue it, or score it with `affectnet test RUN --output FOLDER`.")
     return System(name, finished, [run for run in runs if run not in finished])
 
 
 def _is_run(run: RunFolder) -> bool:
-    return run.path.is_dir() and (run.metrics.exists() or run.record.exists())
+    return is_folder(run.path) and (exists(run.metrics) or exists(run.record))
 
 
 def _by_seed(folder: Path, runs: list[RunFolder]) -> list[RunFolder]:
     """Different recipes, or copies of one run, would make the spread of the seeds meaningless."""
-    configs = {run: load_config(run.config) for run in runs if run.config.exists()}
+    configs = {run: load_config(run.config) for run in runs if exists(run.config)}
     first, seeds = next(iter(configs.values()), None), dict[int, RunFolder]()
     for run, config in configs.items():
         assert first

@@ -14,6 +14,7 @@ from affectnet.data.features import Features, Values
 from affectnet.errors import require
 from affectnet.files import digest, digest_files
 from affectnet.inference.hub_classifier import HubClassifier
+from affectnet.paths import exists, is_folder
 from affectnet.signals import catalog
 from affectnet.signals.base import Signal, text_of
 from affectnet.signals.config import SignalConfig
@@ -39,9 +40,9 @@ class ModelSignal:
         require(config.path, f"Signal '{name}' needs a path: a run folder, a checkpoint or a Hugging Face classifier.")
         path = str(config.path)
         model: Checkpoint | HubClassifier
-        if Path(path, "config.json").exists() or not (Path(path).is_absolute() or "://" in path):
+        if exists(Path(path, "config.json")) or not (Path(path).is_absolute() or "://" in path):
             model, heads = HubClassifier.find(path, device), []
-            content = digest_files(Path(path)) if Path(path).is_dir() else path
+            content = digest_files(Path(path)) if is_folder(Path(path)) else path
         else:
             file = find_checkpoint(path)
             model, content = Checkpoint.load(file), digest_files(file)

@@ -19,6 +19,9 @@ from affectnet.errors import UserError
 from affectnet.models.config import ClassicalConfig
 from affectnet.models.forest import Forest, with_plain_trees
 
+_TRUSTED = [sparse.csr_matrix, sparse.csr_array]
+"""An SVM's support vectors, if it reads words."""
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -59,7 +62,7 @@ class Classifier:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         try:
-            stored = skops.io.loads(with_plain_trees(data))
+            stored = skops.io.loads(with_plain_trees(data), trusted=_TRUSTED)
         except skops.io.exceptions.UntrustedTypesFoundException as error:
             raise UserError(f"The checkpoint holds a classifier that affectnet does not write. {error}") from error
         estimators = [Forest(own) if isinstance(own, RandomForestClassifier) else own for own in stored["estimators"]]

@@ -21,6 +21,7 @@ from transformers.utils import logging
 
 from affectnet.errors import UserError, require
 from affectnet.models.vectors import read_vectors, word_tokenizer
+from affectnet.paths import exists, is_file
 
 _GLOVE_DEVIATION = 0.4
 
@@ -37,7 +38,7 @@ class Pretrained:
 
     @classmethod
     def find(cls, name: str) -> Pretrained:
-        if Path(name).is_file():
+        if is_file(Path(name)):
             words, table = read_vectors(Path(name))
             return cls(
                 name, json.dumps({"vocab_size": len(words), "hidden_size": table.shape[1]}), word_tokenizer(words), {}
@@ -133,7 +134,7 @@ def _fetch[T](name: str, load: Callable[..., T]) -> T:
     with suppress(OSError, ValueError):
         return load(local_files_only=True)
     try:
-        return load(local_files_only=Path(name).exists())
+        return load(local_files_only=exists(Path(name)))
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         raise UserError(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from affectnet.corpora.published.addresses import ADDRESSES, download_command
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 from affectnet.signals import readers
 from affectnet.signals.config import Measure
 from affectnet.signals.lexicon import Rating
@@ -30,7 +31,7 @@ class Published:
         if path is None and self.package:
             return _package_file(name, *self.package)
         place = (Path(path) if path else Path(root, "lexicons", self.folder)).expanduser()
-        if place.is_file():
+        if is_file(place):
             return place
         # The shallowest first: downloads keep rescaled and partial copies in subfolders.
         files = sorted(place.rglob("[!.]*"), key=lambda file: (len(file.parts), file))

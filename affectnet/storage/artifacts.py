@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from affectnet.errors import UserError, require
 from affectnet.home import cache_folder
+from affectnet.paths import exists
 from affectnet.storage.wandb_process import OFFLINE_MODES, Say, ask, connect, serve
 
 _log = logging.getLogger(__name__)
@@ -34,15 +35,15 @@ def fetch_artifact(reference: str) -> Path:
     folder = cache_folder() / "artifacts" / quote(name, safe="")
     file = folder / f"{version}.ckpt"
     if re.fullmatch(r"v\d+", version):
-        return file if file.exists() else _refresh(reference, file)
+        return file if exists(file) else _refresh(reference, file)
 
     if job := os.environ.get("SLURM_JOB_ID"):
         pin = folder / f"{version}:{os.environ.get('SLURM_CLUSTER_NAME', '')}:{job}"
-        if not pin.exists():
+        if not exists(pin):
             found = _refresh(reference, file)
             with suppress(OSError):  # another rank was first, or the cache is read-only
                 pin.symlink_to(found.name)
-        file = (pin if pin.exists() else file).resolve()
+        file = (pin if exists(pin) else file).resolve()
     else:
         file = _refresh(reference, file)
     _log.info(f"{reference} is wandb://{name}:{file.stem}.")
@@ -60,7 +61,7 @@ def _refresh(reference: str, file: Path) -> Path:
         except ChildProcessError as error:
             problem = str(error)
     require(
-        file.exists(),
+        exists(file),
         f"Cannot fetch {reference}: {problem}.\n"
         "For a node with no network, `affectnet submit` fetches it first, into an AFFECTNET_HOME that both can see.",
     )
@@ -74,7 +75,7 @@ def _download(_: Say) -> None:
     file = wanted.with_name(f"{artifact.version}.ckpt")
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:  # other ranks may be doing the same
-        if not file.exists():
+        if not exists(file):
             paths = [path for path in artifact.manifest.entries if path.endswith(".ckpt")]
             require(len(paths) == 1, f"it holds {len(paths)} .ckpt files, not one")
             Path(artifact.get_entry(paths[0]).download(scratch, skip_cache=True)).replace(file)

@@ -20,6 +20,7 @@ from affectnet.models.encoder import make_encoder
 from affectnet.models.heads import HeadSpec
 from affectnet.models.network import Network
 from affectnet.models.pretrained import NO_ENCODER, Pretrained
+from affectnet.paths import exists, is_folder
 from affectnet.storage.run_folder import RunFolder
 lazy from affectnet.models.classical import Classifier
 lazy from affectnet.storage.artifacts import fetch_artifact
@@ -141,17 +142,17 @@ def find_checkpoint(path: str | Path) -> Path:
     if str(path).startswith("wandb://"):
         return fetch_artifact(str(path))
     path = Path(path).expanduser()
-    if path.is_dir():
+    if is_folder(path):
         require(
             not any(path.glob("fold-*")),
             f"{path} is a cross-validation, with a model for each fold. Give one of its fold-* folders.",
         )
         require(
-            RunFolder(path).best.exists(),
+            exists(RunFolder(path).best),
             f"{path} has no best.ckpt: it is not a run folder, or its run has not reached a validation yet.",
         )
         return RunFolder(path).best
-    require(path.exists(), f"There is no run folder or checkpoint at {path}.")
+    require(exists(path), f"There is no run folder or checkpoint at {path}.")
     return path
 
 
@@ -161,10 +162,10 @@ def find_checkpoints(paths: str | Path | Iterable[str | Path]) -> list[Path]:
     files: list[Path] = []
     for path in [paths] if isinstance(paths, str | Path) else paths:
         folder = Path(path).expanduser()
-        seeds = [] if RunFolder(folder).best.exists() else sorted(folder.glob("seed-*/"))
+        seeds = [] if exists(RunFolder(folder).best) else sorted(folder.glob("seed-*/"))
         for seed in seeds:
             require(
-                RunFolder(seed).metrics.exists(),
+                exists(RunFolder(seed).metrics),
                 f"{seed} has not finished. Wait for it, or name the seeds to average one by one.",
             )
         files += map(find_checkpoint, seeds) if seeds else [find_checkpoint(path)]

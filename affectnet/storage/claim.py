@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from affectnet.errors import UserError
 from affectnet.files import cannot_write, read_json, replacing
+from affectnet.paths import is_file
 
 _PATIENCE = 5
 """Seconds to wait for a job that is just ending."""
@@ -48,7 +49,7 @@ def claim(folder: Path, *, wait: bool = True) -> Iterator[None]:
         raise cannot_write(folder, error) from error
     try:
         for leftover in (*folder.glob(".*.partial"), *folder.glob("predictions/.*.partial")):
-            if leftover.is_file():  # of a writer that was killed
+            if is_file(leftover):  # of a writer that was killed
                 leftover.unlink(missing_ok=True)
         with replacing(owner_file) as file:
             json.dump(me, file)

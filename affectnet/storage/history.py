@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from affectnet.files import cannot_write, replacing
+from affectnet.paths import exists
 
 Row = dict[str, float]
 
@@ -18,7 +19,7 @@ class History:
         self._columns: Sequence[str] = ()
 
     def read(self) -> list[Row]:
-        if not self.path.exists():
+        if not exists(self.path):
             return []
         lines = self.path.read_text(encoding="utf-8").split("\n")[:-1]  # a killed writer may leave half a line
         return [

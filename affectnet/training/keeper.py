@@ -16,6 +16,7 @@ from torch import Tensor
 
 from affectnet.data.batches import TrainingBatch
 from affectnet.errors import UserError, require
+from affectnet.paths import exists
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
@@ -55,7 +56,7 @@ class RunKeeper(Callback):
         self.signal = 0
         """The signal that the ranks agreed to stop on."""
         self._resume: dict[str, Any] | None = None
-        if folder.last.exists():
+        if exists(folder.last):
             last = Checkpoint.load(folder.last)
             require(last.resume, f"{folder.last} holds weights only, so the run cannot continue from it.")
             module.load_state_dict(last.state_dict)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from affectnet.files import read_json, write_json
+from affectnet.paths import exists
 from affectnet.storage.run_folder import RunFolder
 
 Mistake = dict[str, Any]
@@ -25,7 +26,7 @@ def save_mistakes(folder: RunFolder, texts: Mapping[str, Sequence[str]], count: 
 
 
 def read_mistakes(folder: RunFolder) -> dict[str, list[Mistake]]:
-    return dict(read_json(folder.errors)) if folder.errors.exists() else {}
+    return dict(read_json(folder.errors)) if exists(folder.errors) else {}
 
 
 def _confidence(row: Mistake) -> float:

@@ -16,6 +16,7 @@ from dataclasses import asdict
 from typing import Self
 
 from affectnet.errors import UserError, require
+from affectnet.paths import exists
 from affectnet.storage.claim import claim
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
@@ -105,7 +106,7 @@ class _Child:
     def close(self, seconds: float) -> None:
         """Wait this long, with extra time for a checkpoint. A signal cuts the wait short."""
         self.finish()
-        if self._config.log_model and self._folder.metrics.exists() and self._folder.best.exists():
+        if self._config.log_model and exists(self._folder.metrics) and exists(self._folder.best):
             seconds += self._folder.best.stat().st_size / _BYTES_PER_SECOND
         deadline = time.monotonic() + seconds
         try:

@@ -16,6 +16,7 @@ import yaml
 lazy import wandb
 
 from affectnet.files import read_json, write_json
+from affectnet.paths import exists
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
 from affectnet.storage.wandb_process import Say, connect, finish, private_settings, reason, serve
@@ -38,7 +39,7 @@ def upload(folder: RunFolder, config: WandbConfig, mode: str, parent: int, say: 
         _remove(superseded)
     _log(run, rows, next_step)
 
-    if finished := folder.metrics.exists():
+    if finished := exists(folder.metrics):
         log_results(run, folder, config)
     finish(run, exit_code=0 if finished else 1)
     _remove(superseded)
@@ -90,7 +91,7 @@ def _destination(folder: RunFolder, config: WandbConfig) -> dict[str, Any]:
         "group": config.group or variable("WANDB_RUN_GROUP"),
         "tags": config.tags or [tag for tag in variable("WANDB_TAGS", "").split(",") if tag],
     }
-    chosen = (read_json(path) if path.exists() else {}) | {key: value for key, value in given.items() if value}
+    chosen = (read_json(path) if exists(path) else {}) | {key: value for key, value in given.items() if value}
     write_json(path, chosen)
     return {"project": "affectnet", "name": folder.path.resolve().name, **chosen}
 

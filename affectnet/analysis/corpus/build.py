@@ -20,6 +20,7 @@ from affectnet.corpora.records import Split
 from affectnet.data.config import DataConfig
 from affectnet.errors import require
 from affectnet.experiments.config import Tree, load_config
+from affectnet.paths import exists, is_file
 from affectnet.signals.catalog import KINDS
 from affectnet.signals.config import SignalConfig
 
@@ -83,7 +84,7 @@ def _locate(data: str, config: DataConfig, source: Tree) -> tuple[str, Tree]:
     path, task = Path(data).expanduser(), data or next(iter(config.tasks))
     if task in config.tasks:
         return task, {"data.corpora": {config.corpus_of(task): source}}
-    if data.startswith(HUB) or path.exists():
+    if data.startswith(HUB) or exists(path):
         name = source.get("format") or recognise(path)
         require(name in FORMATS, f"--format is '{name}'; choose one of {', '.join(FORMATS)}.")
         task = next((own for own in config.tasks if config.corpus_of(own) == name), name)
@@ -99,11 +100,11 @@ def _with_signals(config: DataConfig, task: str, asked: Sequence[str | Path]) ->
         if name not in (*KINDS, *declared):
             path = Path(name).expanduser()
             require(
-                path.exists() or "/" in name,
+                exists(path) or "/" in name,
                 f"--signal {name} is no model or word table on disk, and none of {', '.join(KINDS[:-1])}.",
             )
-            kind = "word_table" if path.is_file() and path.suffix != ".ckpt" else "model"
-            signal = SignalConfig(kind=kind, path=str(path.absolute()) if path.exists() else name)
+            kind = "word_table" if is_file(path) and path.suffix != ".ckpt" else "model"
+            signal = SignalConfig(kind=kind, path=str(path.absolute()) if exists(path) else name)
             name = name if path.stem in (*KINDS, *declared, "") else path.stem
             declared[name] = signal
         names.append(name)

@@ -12,6 +12,7 @@ from affectnet.analysis.report.representations import POINTS
 from affectnet.analysis.report.saved import SavedRun
 from affectnet.corpora.records import Split
 from affectnet.errors import UserError, require
+from affectnet.paths import is_folder
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def build_report(
 
 def _find_data(run: SavedRun, split: Split, root: str | Path | None) -> tuple[RunData | None, str]:
     """The data, or why there is none. It is a mistake only if the user said where to look."""
-    require(root is None or Path(root).expanduser().is_dir(), f"--data_root must be a folder: {root}")
+    require(root is None or is_folder(Path(root).expanduser()), f"--data_root must be a folder: {root}")
     try:
         return RunData(run, split, None if root is None else Path(root)), ""
     except UserError as error:

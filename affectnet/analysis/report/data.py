@@ -18,6 +18,7 @@ from affectnet.data.task import TaskData
 from affectnet.errors import require
 from affectnet.inference.predictor import Predictor
 from affectnet.inference.signals import restore_signals
+from affectnet.paths import exists
 from affectnet.storage.predictions import Predictions, read_predictions
 
 
@@ -146,7 +147,7 @@ class RunData:
         """The same content could have other ids, or be split in another way by another release."""
         folder = self._model.folder
         for task in self._run.tasks:
-            if folder and (path := folder.predictions(task, self._split)).exists():
+            if folder and exists(path := folder.predictions(task, self._split)):
                 saved, examples = read_predictions(path), self.examples(task, self._split)
                 same = [example.key for example in examples] == list(zip(saved.threads, saved.ids, strict=True))
                 require(same, f"The {self._split} rows of task '{task}' differ from those that the run scored.")

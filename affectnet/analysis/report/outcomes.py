@@ -17,6 +17,7 @@ from affectnet.evaluation.baselines import score_baselines
 from affectnet.evaluation.calibration import Bin, reliability_bins
 from affectnet.evaluation.intervals import Bootstrap, Interval, Resampled, bootstrap
 from affectnet.evaluation.metrics import Scores
+from affectnet.paths import exists
 from affectnet.storage.predictions import Predictions, read_predictions
 
 _log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def find_outcomes(run: SavedRun, split: Split, data: RunData | None) -> list[Out
     outcomes = []
     for task in run.tasks:
         files = [own.folder.predictions(task, split) for own in run.scored if own.folder and own.metrics]
-        saved = bool(files) and all(file.exists() for file in files)
+        saved = bool(files) and all(exists(file) for file in files)
         predictions = read_predictions(*files) if saved else None
         if not saved and data and len(run.scored) == 1 and run.model.checkpoint:
             _log.info(f"Scoring the {split} rows of {task}.")

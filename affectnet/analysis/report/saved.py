@@ -12,6 +12,7 @@ from affectnet.corpora.records import Split
 from affectnet.errors import UserError, require
 from affectnet.experiments.config import RunConfig, load_config
 from affectnet.files import read_json
+from affectnet.paths import exists, is_folder
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
 from affectnet.storage.history import Row
 from affectnet.storage.run_folder import RunFolder
@@ -26,14 +27,14 @@ class SavedRun:
     def find(cls, given: str | Path) -> SavedRun:
         """A run's `best.ckpt` stands for its folder."""
         path = Path(given).expanduser()
-        if not path.is_dir():
+        if not is_folder(path):
             path = find_checkpoint(given)
             folder = RunFolder(path.parent)
-            return cls(folder.path if path == folder.best and folder.record.exists() else path)
+            return cls(folder.path if path == folder.best and exists(folder.record) else path)
         folder = RunFolder(path)
-        if folder.record.exists() or folder.metrics.exists():
+        if exists(folder.record) or exists(folder.metrics):
             return cls(path)
-        if not folder.best.exists():
+        if not exists(folder.best):
             inner = sorted(file.parent for file in (*path.glob("*/run.json"), *path.glob("*/*/run.json")))
             cure = f"Give one of the runs in it, such as {inner[0]}." if inner else "Give the --run_dir of a `fit`."
             raise UserError(f"{path} is not the folder of a run that has started. {cure}")
@@ -41,7 +42,7 @@ class SavedRun:
 
     @cached_property
     def folder(self) -> RunFolder | None:
-        return RunFolder(self.path) if self.path.is_dir() else None
+        return RunFolder(self.path) if is_folder(self.path) else None
 
     @property
     def name(self) -> str:
@@ -72,12 +73,12 @@ class SavedRun:
     @cached_property
     def checkpoint(self) -> Checkpoint | None:
         file = self.folder.best if self.folder else self.path
-        return Checkpoint.load(file) if file.exists() else None
+        return Checkpoint.load(file) if exists(file) else None
 
     @cached_property
     def config(self) -> RunConfig | None:
         """None for a checkpoint from a user's own Trainer, and for the output of `affectnet test`."""
-        if self.folder and self.folder.config.exists():
+        if self.folder and exists(self.folder.config):
             return load_config(self.folder.config)
         return load_config(self.checkpoint.config) if self.checkpoint and self.checkpoint.config else None
 
@@ -132,7 +133,7 @@ class SavedRun:
 
 def _read(path: Path) -> dict[str, Any]:
     with _reading(path):
-        return dict(read_json(path)) if path.exists() else {}
+        return dict(read_json(path)) if exists(path) else {}
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from affectnet.corpora.archives import listing, load_json, reading
 from affectnet.corpora.records import Post, Thread
 from affectnet.corpora.threads import build_thread
 from affectnet.corpora.twitter import post_from_tweet
+from affectnet.paths import exists, is_folder
 
 SOURCE_FOLDER = "source-tweet"
 _REPLY_FOLDERS = ("replies", "reactions")
@@ -34,7 +35,7 @@ def read_conversation(folder: Path) -> tuple[Thread, int]:
     replies = [
         _read_post(file)
         for name in _REPLY_FOLDERS
-        if (folder / name).is_dir()
+        if is_folder(folder / name)
         for file in listing(folder / name)[1]
         if file.suffix == ".json"
     ]
@@ -68,7 +69,7 @@ def _post_from_reddit(document: dict[str, Any], post_id: str) -> Post:
 
 def _read_tree(file: Path) -> dict[str, str | None]:
     """Each post's parent. The tree may name posts that have no file, and may have several tops."""
-    if not file.exists():
+    if not exists(file):
         return {}
     with reading(file):
         return dict(_edges(load_json(file), None))

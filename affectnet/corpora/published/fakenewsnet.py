@@ -14,6 +14,7 @@ from affectnet.corpora.source import Source
 from affectnet.corpora.tables.rows import open_table
 from affectnet.corpora.twitter import post_from_tweet
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 
 SITES = ("politifact", "gossipcop")
 VERACITY = Target("credibility", ("fake", "real"))
@@ -79,7 +80,7 @@ def _bare(url: str) -> str:
 
 def _add_article(thread: Thread, folder: Path) -> bool:
     file = folder / _ARTICLE
-    article = (_load(file).get("text") or "").strip() if file.is_file() else ""
+    article = (_load(file).get("text") or "").strip() if is_file(file) else ""
     if article:
         thread.posts[0].text += f"\n\n{article}"
     return bool(article)

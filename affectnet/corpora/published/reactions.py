@@ -11,6 +11,7 @@ from affectnet.corpora.source import Source
 from affectnet.corpora.tables.cells import parse_time
 from affectnet.corpora.tables.rows import open_table
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 
 COLUMNS = {
     "love": "num_loves",
@@ -29,7 +30,7 @@ _SUFFIX = "_facebook_statuses.csv"
 
 def read_facebook_reactions(path: Path, source: Source) -> Corpus:
     """The posts have counts, under `meta["reactions"]`, but no labels until they are split."""
-    found = [path] if path.is_file() else sorted(find_file(path, f"*{_SUFFIX}").parent.glob(f"[!.]*{_SUFFIX}"))
+    found = [path] if is_file(path) else sorted(find_file(path, f"*{_SUFFIX}").parent.glob(f"[!.]*{_SUFFIX}"))
     files = {file.name.removesuffix(_SUFFIX): file for file in found}
     threads: dict[str, Thread] = {}
     messages = set()

@@ -7,6 +7,7 @@ from affectnet.corpora.labels import label_key
 from affectnet.corpora.tables.cells import cell_text
 from affectnet.corpora.tables.rows import Row, Table
 from affectnet.errors import UserError
+from affectnet.paths import is_file
 
 MAX_DEPTH = 6
 
@@ -21,7 +22,7 @@ def search(folder: Path, *names: str) -> Path | None:
 
 
 def find_file(folder: Path, *names: str) -> Path:
-    if folder.is_file() and folder.name in names:
+    if is_file(folder) and folder.name in names:
         return folder
     found = search(folder, *names)
     if found is None:

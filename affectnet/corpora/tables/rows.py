@@ -10,6 +10,7 @@ from affectnet.corpora.tables.cells import is_blank
 from affectnet.corpora.tables.headers import Reader, column_key, is_header, missing_columns, name_cells
 from affectnet.corpora.tables.objects import open_json, open_parquet
 from affectnet.errors import UserError
+from affectnet.paths import is_file, is_folder
 
 
 @dataclass(slots=True)
@@ -56,8 +57,8 @@ class Table:
 
 def open_table(path: Path, *, expect: Sequence[str], encoding: str = "utf-8-sig") -> Table:
     """Open a table that has the `expect`ed columns. They also tell its header from the titles above."""
-    if not path.is_file():
-        problem = "is a folder; name a table file in it" if path.is_dir() else "does not exist"
+    if not is_file(path):
+        problem = "is a folder; name a table file in it" if is_folder(path) else "does not exist"
         raise UserError(f"{path} {problem}.")
     match Path(path.name.lower().removesuffix(".gz")).suffix:
         case ".xlsx" | ".xlsm":

@@ -14,6 +14,7 @@ from affectnet.files import write_json, write_json_lines
 from affectnet.inference.predictor import Predictor
 from affectnet.inference.signals import with_links
 from affectnet.models.pretrained import Pretrained
+from affectnet.paths import exists
 from affectnet.storage.checkpoint import Checkpoint
 
 LOCAL = "local"
@@ -133,6 +134,6 @@ def _signal(state: dict[str, Any]) -> dict[str, Any]:
 
 def _pathless(pretrained: Pretrained) -> Pretrained:
     """A config makes every path absolute, so a name of the Hub's form is the Hub's."""
-    on_hub = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", pretrained.name) and not Path(pretrained.name).exists()
+    on_hub = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", pretrained.name) and not exists(Path(pretrained.name))
     architecture = {key: own for key, own in json.loads(pretrained.architecture).items() if key != "_name_or_path"}
     return replace(pretrained, name=pretrained.name if on_hub else LOCAL, architecture=json.dumps(architecture))

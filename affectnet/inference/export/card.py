@@ -14,6 +14,7 @@ from affectnet.inference.export.bundle import LOCAL, holds_training_words, licen
 from affectnet.inference.export.credits import credit
 from affectnet.inference.export.huggingface import has_transformer, needs_code
 from affectnet.inference.export.tokenizer import ENTITIES_LIMIT
+from affectnet.paths import exists
 from affectnet.storage.checkpoint import Checkpoint
 from affectnet.storage.run_folder import RunFolder
 
@@ -59,7 +60,7 @@ class Card:
     def of(cls, checkpoint: Checkpoint, bundle: Checkpoint, file: Path) -> Self:
         """A run's scores are those of its best checkpoint, and of no other."""
         run = RunFolder(file.parent)
-        metrics = read_json(run.metrics) if file == run.best and run.metrics.exists() else {}
+        metrics = read_json(run.metrics) if file == run.best and exists(run.metrics) else {}
         return cls(bundle, checkpoint.config or {}, metrics, list(checkpoint.heads))
 
     @property

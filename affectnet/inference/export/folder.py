@@ -15,6 +15,7 @@ from affectnet.inference.export import huggingface
 from affectnet.inference.export.bundle import EXAMPLES, example_rows, for_strangers, write_examples, write_schema
 from affectnet.inference.export.card import Card
 from affectnet.inference.predictor import Predictor
+from affectnet.paths import exists, is_folder
 from affectnet.storage.checkpoint import Checkpoint, find_checkpoint
 from affectnet.storage.run_folder import RunFolder
 
@@ -47,7 +48,7 @@ def export(
     require(format in get_args(Format), f"There is no format '{format}'; choose from {', '.join(get_args(Format))}.")
     output = Path(output).expanduser()
     require(
-        not output.exists() or (output.is_dir() and not any(output.iterdir())),
+        not exists(output) or (is_folder(output) and not any(output.iterdir())),
         f"{output} exists and is not an empty folder. Choose another --output, or remove it.",
     )
     file = find_checkpoint(run)
