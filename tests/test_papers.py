@@ -222,7 +222,7 @@ def test_a_rank_runs_its_signals_on_its_own_gpu(monkeypatch, devices, expected):
 def test_a_signals_artifact_is_looked_up_once(trained, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "affectnet.storage.artifacts.fetch_artifact", lambda name: asked.append(name) or trained / "best.ckpt"
+        "affectnet.storage.checkpoint.fetch_artifact", lambda name: asked.append(name) or trained / "best.ckpt"
     )
 
     ModelSignal.load("mood", SignalConfig(path="wandb://lab/rumours/model:latest"))
