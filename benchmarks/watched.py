@@ -1,6 +1,5 @@
 """The `affectnet` command, leaving its peak GPU memory in the file that the first argument names."""
 
-import atexit
 import json
 import sys
 from pathlib import Path
@@ -9,5 +8,7 @@ from affectnet.cli.main import main
 
 if __name__ == "__main__":
     file = Path(sys.argv.pop(1))
-    atexit.register(lambda: file.write_text(json.dumps(sys.modules["torch"].cuda.max_memory_reserved() / 1e9)))
-    main()
+    try:
+        main()
+    finally:
+        file.write_text(json.dumps(sys.modules["torch"].cuda.max_memory_reserved() / 1e9))

@@ -1,5 +1,9 @@
 """What the commands share: their flags, and how they print."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tests.support import TOPICS, claims, write_csv
@@ -34,3 +38,30 @@ def test_a_path_that_the_system_refuses_ends_in_a_message(cli, trained, tmp_path
     table, long = write_csv(tmp_path / "rows.csv", claims(3)), tmp_path / ("x" * 300)
     assert "File name too long" in cli("fit", "--config", long, fails=True).err
     assert str(table) in cli("predict", trained, table, "-o", table / "below" / "out.csv", fails=True).err
+
+
+EXITING = """
+import atexit, os, threading
+from affectnet.cli import main
+
+class Witness:
+    def __del__(self, write=os.write):
+        write(1, b"teardown")
+
+def run(arguments):
+    atexit.register(print, "handler")
+    threading.Timer(0.2, print, ["thread"]).start()
+    print("command")
+    return {status}
+
+witness, main.run = Witness(), run
+main.main()
+"""
+
+
+@pytest.mark.parametrize(("status", "expected", "last"), [("0", 0, []), ("3", 3, []), ("1 / 0", 1, ["teardown"])])
+def test_the_exit_skips_teardown_and_nothing_else(status, expected, last):
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    command = [sys.executable, "-c", EXITING.format(status=status)]
+    done = subprocess.run(command, env=buffered, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout.split()) == (expected, ["command", "thread", "handler", *last])

@@ -1,5 +1,6 @@
 """The `affectnet` command."""
 
+import atexit
 import gc
 import io
 import logging
@@ -8,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from affectnet import __version__
 from affectnet.cli import (
@@ -41,7 +43,19 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(30_000)  # imports and corpora make millions of objects, and next to no garbage
     _quieten_libraries()
-    sys.exit(run(sys.argv[1:]))
+    status = None
+
+    @atexit.register  # before the libraries' handlers, so that it runs after them
+    def skip_teardown() -> None:
+        """Python would spend seconds taking torch's modules apart, object by object."""
+        if status is not None:
+            with suppress(OSError):  # the ordinary exit reports it
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(status)
+
+    status = run(sys.argv[1:])
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -10,7 +10,6 @@ from pytorch_lightning import Trainer
 
 from affectnet.corpora.records import Split
 from affectnet.evaluation.metrics import Results
-from affectnet.experiments.classical import evaluate_classical, fit_classical
 from affectnet.experiments.config import RunConfig
 from affectnet.experiments.identity import record_run
 from affectnet.experiments.results import Metrics, calibrate, evaluate, summarise, write_predictions
@@ -26,6 +25,7 @@ from affectnet.training.launch import make_trainer
 from affectnet.training.module import AffectNetModule
 from affectnet.training.progress import Schedule
 from affectnet.training.tracking import Tracker
+lazy from affectnet.experiments.classical import evaluate_classical, fit_classical
 
 _log = logging.getLogger(__name__)
 

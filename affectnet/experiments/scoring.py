@@ -11,7 +11,6 @@ from affectnet.data.datamodule import MultiTaskDataModule
 from affectnet.data.labelling import Labelling
 from affectnet.data.tables import Reader
 from affectnet.errors import UserError, require
-from affectnet.experiments.classical import evaluate_classical
 from affectnet.experiments.results import Metrics, evaluate, summarise, write_predictions
 from affectnet.experiments.setup import describe_data, inherit_from_heads
 from affectnet.files import write_json
@@ -24,6 +23,7 @@ from affectnet.training.config import TrainerConfig
 from affectnet.training.launch import make_trainer, signal_hardware
 from affectnet.training.module import AffectNetModule
 from affectnet.training.transfer import fitting_head
+lazy from affectnet.experiments.classical import evaluate_classical
 
 
 def score_checkpoint(
