@@ -169,7 +169,7 @@ def _time_job(log: Path) -> dict[str, float]:
 
 def write_encoder(root: Path, folder: Path) -> None:
     threads = (*read_corpus(name, Source(), str(root)).threads for name in ("liar", "arcov19"))
-    counts = Counter(*re.findall(r"\w+|[^\w\s]+", thread.posts[0].text) for thread in threads)
+    counts = Counter([*re.findall(r"\w+|[^\w\s]+", thread.posts[0].text) for thread in threads])
     words = [word for word, _ in counts.most_common(20_000)]
     write_random_encoder(folder, words, vocab_size=len(words) + 4, intermediate_size=64, **TINY)
 

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ def similar_pairs(texts: Sequence[Words], similarity: float) -> Iterator[tuple[i
         if words and first.setdefault(words, index) != index:
             yield first[words], index
 
-    counts = Counter(*words for words in first)
+    counts = Counter(chain.from_iterable(first))
     limit = max(20, len(first) // 20)
     codes = {word: zlib.crc32(word.encode()) for word, count in counts.items() if count <= limit}
     # Sorted, so that the pairs do not depend on the order of the rows.

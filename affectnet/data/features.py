@@ -85,7 +85,7 @@ class SignalValues:
 
     @cached_property
     def _row(self) -> dict[int, int]:
-        return {id(post): row for row, post in enumerate(*thread.posts for thread in self._threads)}
+        return {id(post): row for row, post in enumerate([*thread.posts for thread in self._threads])}
 
     @cached_property
     def _thread(self) -> Indices:

@@ -133,7 +133,7 @@ def compare(
 def _choose_tasks(systems: list[System], split: Split, asked: Sequence[str]) -> tuple[list[str], list[str]]:
     """The tasks to score, and a note on the others."""
     known = {system.name: system.tasks(split) for system in systems}
-    every = list(dict.fromkeys(*own for own in known.values()))
+    every = list(dict.fromkeys([*own for own in known.values()]))
     shared = [task for task in every if all(task in own for own in known.values())]
     listed = "; ".join(f"{name} has {', '.join(own) or 'none'}" for name, own in known.items())
     for task in asked:

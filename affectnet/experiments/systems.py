@@ -55,7 +55,7 @@ def find_systems(paths: Sequence[str | Path]) -> list[System]:
 def read_same_rows(runs: Sequence[RunFolder], task: str, split: Split) -> tuple[Predictions, list[Flags]]:
     """The first run's rows, and every run's answers to them. Runs with other rows or gold labels are refused."""
     first, *others = (_in_order(read_predictions(*_prediction_files(run, split)[task])) for run in runs)
-    labels = tuple(dict.fromkeys(*own.labels for own in (first, *others)))
+    labels = tuple(dict.fromkeys([*own.labels for own in (first, *others)]))
     first = first.with_labels(labels)
     answers = [first.predicted]
     for run, rows in zip(runs[1:], others, strict=True):

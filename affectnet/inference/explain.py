@@ -112,7 +112,7 @@ def explain(
         max_replies: Of the thread's other posts only the first so many are read, and the post's parent and source.
     """
     require(max_words > 0 and max_replies >= 0, "--max_words must be above 0, and --max_replies at least 0.")
-    offered = dict.fromkeys(*task.labels for task in predictor.tasks.values())
+    offered = dict.fromkeys([*task.labels for task in predictor.tasks.values()])
     require(label is None or label in offered, f"No head has the label {label!r}; choose from {', '.join(offered)}.")
     given = [Post("text", subject)] if isinstance(subject, str) else checked_posts(subject)
     whole, own = _read(given, post)

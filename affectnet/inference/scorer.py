@@ -112,7 +112,7 @@ def in_chunks[T](items: Iterable[T], posts: Callable[[T], int] = lambda _: 1) ->
 
 def _shared_tasks(checkpoints: Sequence[Checkpoint], chosen: Sequence[str] | None) -> dict[str, TaskSpec]:
     """The heads to run, with the first checkpoint's order of labels and the mean of all their thresholds."""
-    names = chosen or list(dict.fromkeys(*checkpoint.heads for checkpoint in checkpoints))
+    names = chosen or list(dict.fromkeys([*checkpoint.heads for checkpoint in checkpoints]))
     shared = [name for name in checkpoints[0].heads if all(name in own.heads for own in checkpoints)]
     cure = f"Choose from {', '.join(shared)} with --task." if shared else "They have no head in common to average."
     tasks = {}

@@ -106,7 +106,7 @@ def restore_signals(checkpoint: Checkpoint, device: str = "auto", precision: str
 def with_links(checkpoint: Checkpoint, heads: Iterable[str]) -> list[str]:
     """These heads, each after all those that it reads."""
     chains = ([*with_links(checkpoint, checkpoint.heads[name].links), name] for name in heads)
-    return list(dict.fromkeys(*chain for chain in chains))
+    return list(dict.fromkeys([*chain for chain in chains]))
 
 
 def features_read(checkpoint: Checkpoint, heads: Iterable[str]) -> dict[str, Features]:

@@ -20,7 +20,7 @@ _SHOWN = 6
 
 def curves(runs: Sequence[SavedRun], name: str = "curves") -> list[Block]:
     """Of one run, or of the folds of one."""
-    columns = list(dict.fromkeys(*row for run in runs for row in run.history))
+    columns = list(dict.fromkeys([*row for run in runs for row in run.history]))
     config = runs[0].config
     if config and config.model.classical.kind:
         return ["A scikit-learn classifier is fitted in one step, so it has no curves."]
