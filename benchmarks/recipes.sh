@@ -32,7 +32,7 @@ measure politifact              3      politifact
 measure liar                    3      liar
 measure fakenewsnet-politifact  3      fakenewsnet --data.corpora.fakenewsnet.subset politifact
 measure fakenewsnet-gossipcop   1      fakenewsnet --data.corpora.fakenewsnet.subset gossipcop
-measure goemotions              1      goemotions
+measure goemotions              1      goemotions --trainer.max_epochs 2
 measure arabic                  1      arabic --encoder FacebookAI/xlm-roberta-base --model.pooling mean --model.learning_rate 4e-5
 measure multitask               1      multitask
 measure liar-speaker            1      liar-speaker
