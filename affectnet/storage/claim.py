@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-lazy from filelock import FileLock, Timeout
+lazy from filelock import FileLock, Timeout  # its exit handler would be skipped if registered before `main` runs
 
 from affectnet.errors import UserError
 from affectnet.files import cannot_write, read_json, replacing
